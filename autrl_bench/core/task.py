@@ -32,6 +32,9 @@ class Task(ABC):
     follows_gamma: ClassVar[bool] = False
     """Whether ``optimal_return`` reads ``gamma``. Otherwise it holds for ``GAMMA`` alone."""
 
+    optimum_is_pilot: ClassVar[bool] = False
+    """Whether ``optimal_return`` is only that of a good policy, which a better one may pass."""
+
     @abstractmethod
     def make_env(self) -> gym.Env[Any, Any]:
         """A new environment whose actions are ``Discrete`` and start at 0."""
