@@ -6,17 +6,20 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from autrl_bench.sweep.jobs import Verdict
+from autrl_bench.config.composition import plain
+from autrl_bench.sweep.jobs import ALLOW_REFUSALS, Verdict
 
 
 def check(config: DictConfig) -> None:
     from autrl_bench.runs.assembly import assemble, build_plugins
 
-    if "slurm" in HydraConfig.get().launcher._target_.lower():
-        # A login node may lack the device that the agent will find on a compute node.
-        build_plugins(config)
+    settings = plain(config)
+    # A login node may lack the device that the agent will find on a compute node.
+    on_slurm = "slurm" in HydraConfig.get().launcher._target_.lower()
+    if settings.pop(ALLOW_REFUSALS, False) or on_slurm:
+        build_plugins(settings)
     else:
-        assemble(config).training.world.close()
+        assemble(settings).training.world.close()
 
 
 def train(config: DictConfig, folder: Path) -> Verdict:

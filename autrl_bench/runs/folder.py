@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 RESULT = "result.json"
 """Written last: a folder that has it is complete."""
 UNFINISHED = "unfinished.json"
-"""Why a folder has no result: the job failed or was interrupted."""
+"""Why a folder has no result: the job failed, was interrupted or was refused."""
 CHECKPOINT = "checkpoint.npz"
 """All that the run needs to go on."""
 
@@ -38,6 +38,10 @@ _OUTPUTS = (
 )
 NO_BEARING = ("wandb", "stale", "checkpoint_seconds", "objective")
 """Settings that change nothing in a job's results."""
+
+
+class Refusal(UserError):
+    """The plugins were built, and cannot work together."""
 
 
 def _outputs(config: Mapping[str, Any]) -> tuple[str, ...]:
@@ -162,6 +166,18 @@ def record_stop(folder: Path, error: BaseException, **details: Any) -> None:
     with suppress(UserError, OSError):
         folder.mkdir(parents=True, exist_ok=True)
         write_json(folder / UNFINISHED, record | details, indent=1)
+
+
+def record_refusal(folder: Path, config: Mapping[str, Any], refusal: Refusal) -> None:
+    with locked(folder):
+        claim(folder, config)
+        write_json(folder / UNFINISHED, {"status": "refused", "error": str(refusal)}, indent=1)
+
+
+def was_refused(folder: Path) -> bool:
+    with suppress(UserError):
+        return read_json(folder / UNFINISHED).get("status") == "refused"
+    return False
 
 
 def save_automaton(folder: Path, automaton: "Automaton", picture: bool = True) -> str | None:

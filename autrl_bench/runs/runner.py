@@ -23,6 +23,7 @@ from autrl_bench.runs.fingerprint import fingerprint
 from autrl_bench.runs.folder import (
     CHECKPOINT,
     RESULT,
+    Refusal,
     claim,
     extends,
     finished,
@@ -84,7 +85,7 @@ def execute(assembly: Assembly, folder: Path, alone: bool = True) -> Run:
         done: Run = Run(folder, lambda: with_policy(assembly, done))
         return done
     if not folder.exists():
-        _ = assembly.training  # Wiring the plugins up refuses a combination that cannot work.
+        _wired(assembly)
     # Importing matplotlib is start-up, which the clocks below leave out.
     import_module("autrl_bench.pictures.draw")
     with locked(folder):
@@ -92,12 +93,19 @@ def execute(assembly: Assembly, folder: Path, alone: bool = True) -> Run:
         if checkpoint:
             assembly = continued(assembly, checkpoint, folder / CHECKPOINT)
             note(folder.name, f"going on from step {checkpoint.record.steps:,}")
-        training = assembly.training
+        training = _wired(assembly)
         claim(folder, config)
         if checkpoint is None:
             (folder / CHECKPOINT).unlink(missing_ok=True)
         _complete(assembly, folder, code, checkpoint.record.seconds if checkpoint else {}, alone)
     return Run(folder, lambda: training)
+
+
+def _wired(assembly: Assembly) -> Training:
+    try:
+        return assembly.training
+    except UserError as error:
+        raise Refusal(str(error)) from error
 
 
 def _checkpoint(folder: Path, assembly: Assembly, code: dict[str, str]) -> Checkpoint | None:

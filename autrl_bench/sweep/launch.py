@@ -17,10 +17,18 @@ from joblib import effective_n_jobs
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from omegaconf import DictConfig, OmegaConf
 
+from autrl_bench.config.composition import plain
 from autrl_bench.config.hydra_internals import Callbacks
-from autrl_bench.runs.folder import CONFIG, RESULT, UNFINISHED, record_stop, stop_reason
-from autrl_bench.sweep.jobs import Job, Verdict
-from autrl_bench.sweep.plan import Planned
+from autrl_bench.runs.folder import (
+    CONFIG,
+    RESULT,
+    UNFINISHED,
+    Refusal,
+    record_refusal,
+    record_stop,
+    stop_reason,
+)
+from autrl_bench.sweep.jobs import Job, Planned, Verdict
 from autrl_bench.sweep.pool import start_worker, stopping_workers_first, working
 from autrl_bench.utils.blame import exits_as_errors
 from autrl_bench.utils.errors import UserError
@@ -93,6 +101,15 @@ class _Unpacker:
         whole.hydra.sweep.subdir = job.name
         whole.hydra.overrides.task = job.overrides
         return whole
+
+
+def recording_refusals(job: Job, config: DictConfig, folder: Path) -> Verdict | str:
+    """The job, for a sweep in which a refusal is a result."""
+    try:
+        return job(config, folder)
+    except Refusal as refusal:
+        record_refusal(folder, plain(config), refusal)
+        return f"refused: {stop_reason(folder)}"
 
 
 @dataclass(frozen=True)

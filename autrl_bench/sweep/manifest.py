@@ -9,7 +9,7 @@ from typing import Any
 from autrl_bench.runs.checkpoint import read_checkpoint
 from autrl_bench.runs.fingerprint import fingerprint
 from autrl_bench.runs.folder import CHECKPOINT, MANIFEST, extends, finished, identity
-from autrl_bench.sweep.plan import Planned
+from autrl_bench.sweep.jobs import Planned
 from autrl_bench.utils.errors import UserError
 from autrl_bench.utils.files import atomic, read_json, write_json
 

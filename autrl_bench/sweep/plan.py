@@ -1,7 +1,6 @@
 """A sweep's jobs, each composed and checked before any is run."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,47 +17,52 @@ from autrl_bench.config.composition import (
 )
 from autrl_bench.config.hydra_internals import BasicSweeper, ConfigLoaderImpl
 from autrl_bench.runs.folder import identity
-from autrl_bench.sweep.jobs import Check
+from autrl_bench.sweep.jobs import ALLOW_REFUSALS, DRAWS, Check, Planned
 from autrl_bench.utils.errors import UserError
 
 MOST_JOBS = 100_000
-
-
-@dataclass(frozen=True)
-class Planned:
-    name: str
-    """Its folder. The config alone decides it, so order and company make no difference."""
-    overrides: list[str]
-    config: dict[str, Any]
+_DRAW = re.compile(rf"^({'|'.join(map(re.escape, DRAWS))})=(\d{{1,9}})$")
 
 
 def plan(
     loader: ConfigLoaderImpl, whole: DictConfig, overrides: list[str], check: Check | None
 ) -> list[Planned]:
-    """Jobs that differ only in their seed are composed and checked once."""
+    """Jobs that differ only in their seed or their task's instance are composed once."""
     if OmegaConf.to_container(whole.hydra.sweep)["subdir"] != "${hydra.job.num}":  # type: ignore
         raise UserError("hydra.sweep.subdir cannot be set: a job's folder is named by its config")
-    group = Path(whole.hydra.sweep.dir).resolve().name
+    root = Path(whole.hydra.sweep.dir).resolve()
     templates: dict[tuple[str, ...], DictConfig] = {}
+    checked: set[str] = set()
     jobs: dict[str, Planned] = {}
     for row in _rows(loader, whole, overrides):
-        seeds = [override for override in row if re.fullmatch(r"seed=\d+", override)]
-        key = (*(override for override in row if override not in seeds), *["seed"] * len(seeds))
+        draws = [match for override in row if (match := _DRAW.fullmatch(override))]
+        key = tuple(_DRAW.sub(r"\1", override) for override in row)
         try:
             if key not in templates:
                 templates[key] = job_config(load_config(loader, whole.hydra.job.config_name, row))
-                if check is not None:
+                if check is not None and not (parts := _parts(templates[key])) <= checked:
                     check(templates[key])
-            for seed in seeds:
-                templates[key].seed = int(seed.removeprefix("seed="))
+                    checked |= parts
+            for draw in draws:
+                OmegaConf.update(templates[key], draw[1], int(draw[2]))
             config = plain(templates[key])
         except UserError as error:
             raise UserError(f"{error} (in the job {' '.join(row)}; nothing was run)") from error
+        config.pop(ALLOW_REFUSALS, None)
         if "wandb" in config:
-            config["wandb"]["group"] = config["wandb"]["group"] or group
+            config["wandb"]["group"] = config["wandb"]["group"] or root.name
         name = _name(config)
         jobs.setdefault(name, Planned(name, row, config))
     return list(jobs.values())
+
+
+def _parts(config: DictConfig) -> set[str]:
+    """What checking it would cover. Where a refusal is a result, combinations need no check."""
+    values: Any = OmegaConf.to_container(config)
+    allowed = values.get(ALLOW_REFUSALS, False)
+    if not isinstance(allowed, bool):
+        raise UserError(f"{ALLOW_REFUSALS}={allowed}: should be true or false")
+    return set(map(repr, values.items() if allowed else [values]))
 
 
 def axes(loader: ConfigLoaderImpl, whole: DictConfig, overrides: list[str]) -> dict[str, Override]:

@@ -1,7 +1,9 @@
 """A sweep: plan every job, run those that its folder lacks, and list those that failed."""
 
 import sys
+from collections import Counter
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from shlex import quote
 
@@ -11,11 +13,11 @@ from omegaconf import DictConfig, OmegaConf, read_write
 
 from autrl_bench.config.hydra_internals import Callbacks, ConfigLoaderImpl
 from autrl_bench.config.resolvers import under_wandb_agent
-from autrl_bench.runs.folder import UNFINISHED, clear, finished, locked, stop_reason
-from autrl_bench.sweep.jobs import Check, Job
-from autrl_bench.sweep.launch import launch
+from autrl_bench.runs.folder import UNFINISHED, clear, finished, locked, stop_reason, was_refused
+from autrl_bench.sweep.jobs import ALLOW_REFUSALS, Check, Job, Planned
+from autrl_bench.sweep.launch import launch, recording_refusals
 from autrl_bench.sweep.manifest import enlist, pass_checkpoints_on, still_to_run
-from autrl_bench.sweep.plan import Planned, plan
+from autrl_bench.sweep.plan import plan
 from autrl_bench.sweep.tuning import is_tuning, tune
 from autrl_bench.utils.errors import UserError
 
@@ -45,6 +47,8 @@ def sweep(
         never = OmegaConf.select(whole, _REQUEUES) == 0 and _REQUEUES not in given
         if never and "checkpoint_seconds" in whole:
             OmegaConf.update(whole, _REQUEUES, REQUEUES)
+    if whole.get(ALLOW_REFUSALS) and not is_tuning(whole):
+        job = partial(recording_refusals, job)
     with ExitStack() as stack:
         folder = _Folder(whole, root, job, stack)
         try:
@@ -59,7 +63,11 @@ def sweep(
         folder.callbacks.on_multirun_end(config=whole, config_name=whole.hydra.job.config_name)
 
     jobs, failed = folder.asked, folder.failed.values()
-    print(f"{len(jobs) - len(failed)} of {len(jobs)} finished, in {root}", flush=True)
+    refused = [name for name in sorted(jobs) if was_refused(root / name)]
+    print(f"{len(jobs) - len(failed) - len(refused)} of {len(jobs)} finished, in {root}")
+    for reason, count in Counter(stop_reason(root / name) for name in refused).items():
+        print(f"{count} refused: {reason}")
+    sys.stdout.flush()
     if failed:
         lines = [
             f"  {each.name} ({' '.join(each.overrides)}): {stop_reason(root / each.name)}"
@@ -100,6 +108,7 @@ class _Folder:
         if first:
             self.callbacks.on_multirun_start(config=whole, config_name=whole.hydra.job.config_name)
         launch(whole, self.callbacks, self._job, pending)
-        failed = [each for each in pending if finished(root / each.name) is None]
+        folders = [(each, root / each.name) for each in pending]
+        failed = [each for each, path in folders if not (finished(path) or was_refused(path))]
         self.failed |= {each.name: each for each in failed}
         return failed

@@ -15,15 +15,15 @@ from omegaconf import DictConfig, OmegaConf, read_write
 from autrl_bench.config.hydra_internals import Callbacks, ConfigLoaderImpl
 from autrl_bench.runs.folder import RESULT
 from autrl_bench.runs.objective import objective
-from autrl_bench.sweep.jobs import Check
-from autrl_bench.sweep.plan import Planned, axes, plan
+from autrl_bench.sweep.jobs import DRAWS, Check, Planned
+from autrl_bench.sweep.plan import axes, plan
 from autrl_bench.utils.blame import foreign_packages
 from autrl_bench.utils.errors import UserError
 from autrl_bench.utils.files import read_json
 
 SEEDS = "seed=range(5)"
-"""Unless others are given."""
-_AVERAGED = ("seed", "task")
+"""Unless others are given, or instances."""
+_AVERAGED = (*DRAWS, "task")
 
 
 class _TrialFailed(Exception):
@@ -52,7 +52,7 @@ def tune(
     if not searched:
         raise UserError("nothing to tune: give a range, as in 'rl.epsilon=interval(0.01,0.5)'")
     shared = [str(axis.input_line) for key, axis in given.items() if key not in searched]
-    shared += [SEEDS] * ("seed" not in given)
+    shared += [SEEDS] * given.keys().isdisjoint(DRAWS)
     with read_write(whole.hydra):
         settings.params = None
         # With the same trials, the same command takes up a tuning that was stopped.
