@@ -1,7 +1,7 @@
 """Estimates as the text of a table's cell."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 from autrl_bench.report.stats import Estimate
@@ -65,6 +65,11 @@ def at_least(estimate: Estimate) -> str:
 
 def count(estimate: Estimate | None) -> str:
     return NOTHING if estimate is None else f"{estimate.low:,.12g}"
+
+
+def tally(text: str, counts: Mapping[str, int]) -> str:
+    """The text, and then each count that is not 0, as in ``4/5, 1 failed``."""
+    return ", ".join([text, *(f"{number} {kind}" for kind, number in counts.items() if number)])
 
 
 def seconds(estimate: Estimate | None) -> str:

@@ -13,6 +13,9 @@ from autrl_bench.report.study import Study
 from autrl_bench.utils.errors import UserError, did_you_mean
 
 STOPPED = "* Runs stopped on being solved: this is their value then, which need not last."
+CONTINUED = (
+    "Some runs were continued from a checkpoint, and may differ from unbroken runs of their seeds."
+)
 _IQM = "Scores, returns and rates are interquartile means."
 
 
@@ -24,7 +27,9 @@ class Column:
 
 
 def _with_lost(text: str, row: Row) -> str:
-    return ", ".join([text, *(f"{row.count(kind)} {kind}" for kind in LOST if row.count(kind))])
+    return cells.tally(
+        text, {kind: row.count(kind) for kind in LOST} | {"continued": row.continued}
+    )
 
 
 def _solved(row: Row) -> dict[str, str]:
@@ -42,8 +47,8 @@ def _step_notes(study: Study) -> list[str]:
     notes = [*_rule_notes(study), "Steps are medians."]
     if any(row.scored and row.solved < len(row.results) for row in study.rows):
         notes.append(
-            "An unsolved run counts as beyond its budget, or beyond the first of any passing scores"
-            " that it ended on. That can leave only a bound."
+            "An unsolved run counts as beyond the last step from which a solve could have held"
+            " within its budget. That can leave only a bound."
         )
     return notes
 
@@ -150,7 +155,7 @@ def default_columns(study: Study, paper: bool = False) -> list[str]:
     """For a paper, few enough to fit the width of a page."""
     measures = {row.finals.measure for row in study.rows if row.finals}
     wanted = {
-        "budget": len({row.budget for row in study.rows}) > 1,
+        "budget": False,
         "return": not paper or "undiscounted return" in measures,
         "discounted_return": "discounted return" in measures,
         "success_rate": "score" not in measures,

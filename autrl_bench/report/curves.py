@@ -135,9 +135,12 @@ def _begin(courses: Sequence[Course]) -> float:
 
 
 def _solved(axes: Axes, rows: dict[Row, Pen], measure: str, study: Study) -> list[str]:
-    words = ["The share of seeds that are solved from that step on. Each line ends at its budget."]
-    ends = {row: row.budget for row in rows}
+    words = [
+        "The share of seeds that are solved from that step on. Each line ends at the last step from"
+        " which a solve could hold within its budget."
+    ]
     times = {row: sorted(filter(None, row.lasting)) for row in rows}
+    ends = {row: max([row.rule.horizon(row.budget), *times[row]]) for row in rows if row.rule}
     left, _ = span(axes, "x", [step for row in rows for step in (*times[row], ends[row])], log=True)
     span(axes, "y", [0, 1])
     for number, (row, pen) in enumerate(rows.items()):

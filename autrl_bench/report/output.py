@@ -1,7 +1,6 @@
 """Writing a study's files."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from html import escape
 from io import BytesIO
@@ -20,11 +19,10 @@ from autrl_bench.report.names import printable
 from autrl_bench.report.page import Picture, page
 from autrl_bench.report.panels import Plot
 from autrl_bench.report.records import row_records, run_records
+from autrl_bench.report.saving import save
 from autrl_bench.report.study import Study
 from autrl_bench.report.tables import results, tables
 from autrl_bench.report.trends import setting_plots
-from autrl_bench.utils.errors import UserError
-from autrl_bench.utils.files import atomic, read_json, write_json
 
 MOST_TASKS, MOST_METHODS = 24, 19
 """Figures of more would be neither legible nor quick. The tables have no limit."""
@@ -59,7 +57,6 @@ def write_report(
 ) -> Report:
     problems, files = [printable(problem) for problem in study.problems], dict[str, bytes]()
     with styled(style, width, _drawn_text(study)) as look:
-        (out / "figures").mkdir(parents=True, exist_ok=True)
         if look.escapes:
             lacking = "".join(map(chr, sorted(look.escapes)[:20]))
             problems.append(f"No installed font has {lacking}, so figures give their code points.")
@@ -80,13 +77,13 @@ def write_report(
         "table_notes.tex": latex.notes(for_paper),
         "report.html": page(found, problems, figures, automata),
     }
-    _replace(out, files | {name: text.encode(errors="replace") for name, text in texts.items()})
+    save(out, files | {name: text.encode(errors="replace") for name, text in texts.items()})
     return Report(out, rows, runs, problems, formats.text(found[0]))
 
 
 def _drawn_text(study: Study) -> str:
     """All of users' text that figures show."""
-    words = ["†′…"]
+    words = ["†‡′…"]
     for row in study.rows:
         words += [row.task, row.method, *row.held_out]
         if row.typical and row.typical.automaton:
@@ -116,17 +113,3 @@ def _picture(plot: Plot, files: dict[str, bytes]) -> Picture:
     files[f"{stem}.pdf"] = buffer.getvalue()
     files[f"{stem}_caption.tex"] = f"{latex.escaped(plot.caption)}\n".encode(errors="replace")
     return Picture(plot.title, plot.caption, files[f"{stem}.png"], figure.get_figwidth())
-
-
-def _replace(out: Path, files: dict[str, bytes]) -> None:
-    """Write the files, and delete the figures of an earlier report that this one lacks."""
-    listing, earlier = out / "report.json", set()
-    with suppress(UserError, KeyError, TypeError):
-        earlier = set(read_json(listing)["files"])
-    for name, content in files.items():
-        with atomic(out / name) as scratch:
-            scratch.write_bytes(content)
-    for path in (out / "figures").iterdir():
-        if f"figures/{path.name}" in earlier - files.keys():
-            path.unlink()
-    write_json(listing, {"files": sorted(files)}, indent=1)

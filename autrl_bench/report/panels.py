@@ -16,7 +16,7 @@ from matplotlib.transforms import ScaledTranslation, Transform
 from autrl_bench.pictures.draw import GREY
 from autrl_bench.report.look import Look
 from autrl_bench.report.stats import Estimate
-from autrl_bench.report.study import PRIVILEGED
+from autrl_bench.report.study import mark_notes
 from autrl_bench.utils.arrays import Floats
 
 Along = Literal["x", "y"]
@@ -37,9 +37,8 @@ class Plot:
 
 
 def caption(*sentences: str | bool, methods: Sequence[str] = ()) -> str:
-    """The sentences that apply, and what a dagger on one of the methods means."""
-    marked = any(method.endswith("†") for method in methods) and PRIVILEGED
-    return " ".join(each for each in (*sentences, marked) if isinstance(each, str))
+    """The sentences that apply, and what the marks on the methods' names mean."""
+    return " ".join(each for each in (*sentences, *mark_notes(methods)) if isinstance(each, str))
 
 
 def grid(

@@ -42,6 +42,7 @@ def row_records(study: Study) -> list[dict[str, Any]]:
             "went_on": len(row.stayed),
             "stayed_solved": sum(row.stayed) if row.stayed else None,
             "stopped_early": row.stopped_early,
+            "continued": row.continued,
             "with_counter": row.counters,
             "final_is": row.finals and row.finals.measure,
             **dict(_numbers(row)),
@@ -90,6 +91,7 @@ def run_records(study: Study) -> list[dict[str, Any]]:
             "budget": row.budget,
             **{name: run.result and getattr(run.result, name) for name in _RUN_FIELDS},
             "lasting_steps_to_solve": lasting,
+            "continued_at": run.result and " ".join(map(str, run.result.continued_at)),
             **{
                 f"held_out.{name}.{field}": getattr(run.held_out.get(name), field, None)
                 for name in held_out

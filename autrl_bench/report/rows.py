@@ -9,7 +9,7 @@ import numpy as np
 
 from autrl_bench.report import stats
 from autrl_bench.report.names import Settings, printable, spelled
-from autrl_bench.report.rules import Rule, lasting_steps
+from autrl_bench.report.rules import Rule, lasting_steps, least_steps
 from autrl_bench.report.runs import Run
 from autrl_bench.report.stats import Estimate
 from autrl_bench.runs.schema import Curve, HeldOut, Result
@@ -95,6 +95,11 @@ class Row:
     def stopped_early(self) -> int:
         return sum(result.stopped_early for result in self.results)
 
+    @property
+    def continued(self) -> int:
+        """The runs that went on from a checkpoint."""
+        return sum(bool(result.continued_at) for result in self.results)
+
     def count(self, status: str) -> int:
         return sum(run.status == status for run in self.runs)
 
@@ -120,12 +125,7 @@ class Row:
             if run.result is None:
                 # Leaving it out would flatter a method whose slow runs are the ones that die.
                 return 0, np.inf
-            if lasting:
-                return lasting, lasting
-            if run.curve is None:
-                return run.result.steps_to_solve or self.budget, np.inf
-            # With more budget, it might have counted as solved from the first of these.
-            return min(Rule.of(run.result).closing_stretch(run.curve), default=self.budget), np.inf
+            return (lasting, lasting) if lasting else (least_steps(run.result, run.curve), np.inf)
 
         return np.array([*map(limits, self.runs, self.lasting)], float).T
 
@@ -205,7 +205,15 @@ class Row:
         base = self.fastest_baseline
         if not (base and base is not self and base.scored and self.scored):
             return None
-        return base.step_limits, self.step_limits
+        if base.budget == self.budget and bool(base.stopped_early) == bool(self.stopped_early):
+            return base.step_limits, self.step_limits
+        # The shorter runs had less time in which to lapse, so a lapse is held against neither.
+        return base._limits_from_first_solve, self._limits_from_first_solve
+
+    @property
+    def _limits_from_first_solve(self) -> Floats:
+        first = [(run.result and run.result.steps_to_solve) or np.inf for run in self.runs]
+        return np.array([np.minimum(self.step_limits[0], first), self.step_limits[1]])
 
     @cached_property
     def final_pair(self) -> tuple[Floats, Floats] | None:

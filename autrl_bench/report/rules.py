@@ -31,6 +31,10 @@ class Rule:
         )
         return f"a score of {self.solved_score:g} or more, at discount {self.gamma:g}, {lasts}"
 
+    def horizon(self, budget: int) -> float:
+        """The last step from which a run can be seen to be solved within the budget."""
+        return budget / HOLD_FACTOR if self.solved_rule == RULE else budget
+
     def closing_stretch(self, curve: Curve) -> list[int]:
         """The steps of the last evaluations in a row that reach the score."""
 
@@ -51,6 +55,16 @@ def lasting_steps(result: Result, curve: Curve | None) -> int | None:
         return result.steps_to_solve
     stretch = Rule.of(result).closing_stretch(curve) if curve else []
     return stretch[0] if len(stretch) >= _IN_A_ROW else None
+
+
+def least_steps(result: Result, curve: Curve | None) -> float:
+    """What is known of an unsolved run: that it needs more steps than these.
+
+    With more budget, it might have counted as solved from any passing evaluations that it ended on.
+    """
+    rule = Rule.of(result)
+    stretch = rule.closing_stretch(curve) if curve else [result.steps_to_solve]
+    return min([rule.horizon(result.config.budget), *filter(None, stretch)])
 
 
 def solved_means(rules: Iterable[Rule]) -> str:

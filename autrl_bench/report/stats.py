@@ -1,7 +1,7 @@
 """Estimates over seeds, with 95% intervals.
 
-A run's steps to solve are known only to lie between two *limits*: both the same if it solved, the
-budget and infinity if it did not, 0 and infinity if it left no result. An array of limits has a
+A run's steps to solve are known only to lie between two *limits*: both the same if it solved, a
+bound and infinity if it did not, 0 and infinity if it left no result. An array of limits has a
 row of lower ones and a row of upper ones, and a column for each seed.
 """
 

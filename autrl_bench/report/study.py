@@ -16,7 +16,10 @@ from autrl_bench.report.runs import Run
 from autrl_bench.report.stats import Estimate
 from autrl_bench.runs.folder import NO_BEARING, identity
 
-PRIVILEGED = "† Was given knowledge of the task."
+MARKS = {
+    "†": "† Was given knowledge of the task.",
+    "‡": "‡ Had a smaller budget than another method on the same task.",
+}
 _NO_BEARING = {*NO_BEARING, "seed", "animation", "held_out"}
 
 
@@ -79,8 +82,16 @@ class Study:
         }
 
     def marked(self, method: str) -> str:
-        """The name to show: with a dagger, if the method has privileges."""
-        return method + "†" * (method in self._privileged)
+        """The name to show."""
+        return method + self.marks(method)
+
+    def marks(self, method: str) -> str:
+        return "†" * (method in self._privileged) + "‡" * (method in self._cut_short)
+
+    @cached_property
+    def _cut_short(self) -> set[str]:
+        most = {task: max(row.budget for row in rows) for task, rows in self.tasks.items()}
+        return {row.method for row in self.rows if row.budget < most[row.task]}
 
     @cached_property
     def _privileged(self) -> set[str]:
@@ -113,6 +124,12 @@ class Study:
             == len({row.task for row in group})
             > 1
         ]
+
+
+def mark_notes(names: Iterable[str]) -> list[str]:
+    """What the marks on these methods' names mean."""
+    marks = {mark for name in names for mark in name[len(name.rstrip("".join(MARKS))) :]}
+    return [note for mark, note in MARKS.items() if mark in marks]
 
 
 def _rule_words(row: Row) -> str:

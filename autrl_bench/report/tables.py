@@ -7,11 +7,18 @@ from itertools import groupby
 
 from autrl_bench.report import cells
 from autrl_bench.report.cells import BLANKS, NOTHING
-from autrl_bench.report.columns import COLUMNS, STOPPED, counters, default_columns, learner_seconds
+from autrl_bench.report.columns import (
+    COLUMNS,
+    CONTINUED,
+    STOPPED,
+    counters,
+    default_columns,
+    learner_seconds,
+)
 from autrl_bench.report.names import assignments, printable, spelled, varied
 from autrl_bench.report.rows import Row
 from autrl_bench.report.stats import FEWEST_SEEDS
-from autrl_bench.report.study import PRIVILEGED, Study
+from autrl_bench.report.study import Study, mark_notes
 
 _MEMORYLESS = "best without memory"
 _WORDS = {"Task", "Method", "Variant", "Settings", "Why runs fell short", "Than", "Above"}
@@ -31,9 +38,8 @@ class Table:
         """Without the columns that say nothing."""
         keys = dict.fromkeys(key for line in lines for key in line)
         header = [key for key in keys if key in ("Task", "Method") or _says(lines, key)]
-        marks = [PRIVILEGED] if any(line["Method"].endswith("†") for line in lines) else []
         rows = [[line.get(key, NOTHING) for key in header] for line in lines]
-        return cls(title, header, rows, notes + marks)
+        return cls(title, header, rows, notes + mark_notes(line["Method"] for line in lines))
 
     @property
     def numeric(self) -> list[bool]:
@@ -68,6 +74,8 @@ def results(study: Study, names: Sequence[str]) -> Table:
     notes = [f"Seeds {min(seeds)} to {max(seeds)}." if len(seeds) > 1 else f"Seed {min(seeds)}."]
     if len(budgets := {row.budget for row in rows}) == 1:
         notes.append(f"The budget is {min(budgets):,} steps.")
+    elif "budget" not in names:
+        names = ["budget", *names]
     for column in (COLUMNS[name] for name in names):
         parts = [column.cells(row) for row in rows]
         if keys := dict.fromkeys(key for part in parts for key in part if _says(parts, key)):
@@ -86,6 +94,7 @@ def results(study: Study, names: Sequence[str]) -> Table:
             len(row.results) < len(row.runs) for row in rows
         ),
         STOPPED: any("*" in text for text in texts),
+        CONTINUED: any(row.continued for row in rows),
     }
     notes += [note for note, applies in general.items() if applies]
     if "Final score" in lines[0] and (best := _best_without_memory(study)):

@@ -74,8 +74,9 @@ def _against(study: Study, look: Look, key: str, lines: list[Line]) -> Iterator[
     held_out = dict.fromkeys(_HELD_OUT + name for row in rows for name in row.held_out)
     fields = ["final", *islice(held_out, MOST_HELD_OUT), "states", "steps"]
     fields = [f for f in fields if any(_estimate(row, f) for row in rows)]
-    privileged = {method for method, row in zip(methods, firsts, strict=True) if row.privileges}
-    legend = {name + "†" * (name in privileged): palette[name] for name in shown}
+    marks = {m: study.marks(row.method) for m, row in zip(methods, firsts, strict=True)}
+    # Against the budget, the axis says what its mark would.
+    legend = {name + marks[name].rstrip("‡" * (key == "budget")): palette[name] for name in shown}
     text = caption(
         f"Each line joins rows that differ in {key} alone. Scores and returns are the final"
         f" policy's interquartile means, and the rest medians.{stopped_words(rows)}",

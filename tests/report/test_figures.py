@@ -63,8 +63,10 @@ def test_curves_begin_where_one_moves_and_those_that_coincide_differ(write_run, 
     assert not {*one.get_xdata()} & {*other.get_xdata()}
 
 
-def test_an_unsolved_row_is_an_arrow_from_its_budget(write_run, study, look):
-    write_run(0, None)
+def test_an_unsolved_row_is_drawn_no_further_than_a_solve_could_hold(write_run, study, look):
+    write_run(0, None, budget=1500)
+    *_, solved = curve_plots(study(), look)
+    assert solved.figure.axes[0].lines[0].get_xdata()[-1] == 1000
     plot = next(comparison_plots(study(), look))
     (arrow,) = plot.figure.axes[0].texts
     assert (arrow.get_text(), list(arrow.xy)) == ("", [1000, 0]) and arrow.arrow_patch

@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from autrl_bench import UserError, load
 from autrl_bench.report import latex, make_report
+from autrl_bench.report.saving import save
 from autrl_bench.report.tables import tables
 
 FIGURES = ["curves", "returns", "solved", "steps", "score"]
@@ -117,6 +119,62 @@ def test_a_new_report_removes_only_its_own_stale_figures(write_run, tmp_path):
     report = make_report(tmp_path / "unscored", out=tmp_path / "out")
     assert report.rows[0]["final_is"] == "undiscounted return"
     assert not (figures / "steps.pdf").exists() and (figures / "mine.pdf").exists()
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_the_users_own_table_stops_the_report_before_it_writes(write_run, tmp_path):
+    write_run(0, 100)
+    (out := tmp_path / "paper").mkdir()
+    (out / "table.tex").write_text("mine")
+    with pytest.raises(UserError, match=r"table\.tex is not as a report wrote it"):
+        make_report(tmp_path / "runs", out=out)
+    assert contents(out) == {out / "table.tex": b"mine"}
+
+
+@pytest.mark.parametrize("name", ["a.tex", "figures/b.pdf", "new.csv", "report.json"])
+def test_a_file_that_was_edited_or_added_is_never_overwritten(tmp_path, name):
+    save(tmp_path, {"a.tex": b"1", "figures/b.pdf": b"2"})
+    (tmp_path / name).write_text("{}")
+    before = contents(tmp_path)
+    with pytest.raises(UserError, match=name):
+        save(tmp_path, {"a.tex": b"3", "figures/b.pdf": b"4", "new.csv": b"5"})
+    assert contents(tmp_path) == before
+
+
+def test_stale_files_go_unless_they_were_edited(tmp_path):
+    save(tmp_path, {"a.tex": b"1", "b.tex": b"2"})
+    (tmp_path / "b.tex").write_text("mine")
+    save(tmp_path, {"c.tex": b"3"})
+    assert {path.name for path in tmp_path.glob("*.tex")} == {"b.tex", "c.tex"}
+
+
+def test_a_report_of_an_earlier_release_is_replaced(tmp_path):
+    (tmp_path / "report.json").write_text('{"format": 1, "files": ["a.tex"]}')
+    (tmp_path / "a.tex").write_text("old")
+    save(tmp_path, {"a.tex": b"new"})
+    assert (tmp_path / "a.tex").read_text() == "new"
+
+
+@pytest.mark.parametrize("step", ["write_bytes", "replace"])
+def test_a_failure_while_saving_loses_nothing_and_blocks_nothing(tmp_path, monkeypatch, step):
+    save(tmp_path, dict.fromkeys("abcd", b"old"))
+    before, works = contents(tmp_path), getattr(Path, step)
+
+    def full(path, *arguments):
+        if path.suffix == ".b":
+            raise OSError(28, "No space left on device")
+        return works(path, *arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="No space"):
+        patch.setattr(Path, step, full)
+        save(tmp_path, dict.fromkeys("abc", b"new"))
+    assert contents(tmp_path).keys() == before.keys()
+    assert step == "replace" or contents(tmp_path) == before
+    save(tmp_path, dict.fromkeys("abc", b"newer"))
+    assert (tmp_path / "c").read_text() == "newer" and not (tmp_path / "d").exists()
 
 
 def test_a_sweep_with_no_result_yet_still_has_a_report(write_run, tmp_path):

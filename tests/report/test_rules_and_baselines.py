@@ -70,7 +70,7 @@ def test_each_task_is_compared_with_its_best_baseline(write_run, study, cells):
         write_run(0, lstm, task=task, label="lstm", learner="none", rl="recurrent_ppo")
         write_run(0, stack, task=task, label="stack", learner="none", rl="frame_stack")
     speed_ups = [line["Speed-up"] for line in cells(study())]
-    assert speed_ups == ["2.0×", "0.33×", "baseline", "3.0×", "baseline", "< 0.30×"]
+    assert speed_ups == ["2.0×", "0.33×", "baseline", "3.0×", "baseline", "< 0.45×"]
 
 
 def test_final_scores_are_compared_with_the_baseline_that_ends_highest(write_run, study):

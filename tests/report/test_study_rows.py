@@ -6,7 +6,7 @@ from math import inf
 import pytest
 
 from autrl_bench.report.cells import shown
-from autrl_bench.report.records import row_records
+from autrl_bench.report.records import row_records, run_records
 from autrl_bench.report.runs import read_runs
 from autrl_bench.report.stats import Estimate
 from autrl_bench.report.tables import tables
@@ -15,9 +15,42 @@ from autrl_bench.utils.files import write_json
 
 
 def test_an_unsolved_run_that_ends_on_passing_scores_may_have_solved_at_the_first(write_run, study):
-    write_run(0, None, curve={10: 1.0, 700: 0.0, 850: 1.0, 1000: 0.96})
-    write_run(1, None, curve={10: 0.0, 700: 1.0, 850: 1.0, 1000: 0.9})
-    assert study().rows[0].step_limits.tolist() == [[850, 1000], [inf, inf]]
+    write_run(0, None, budget=900, curve={10: 1.0, 300: 0.0, 450: 1.0, 900: 0.96})
+    write_run(1, None, budget=900, curve={10: 0.0, 300: 1.0, 450: 1.0, 900: 0.9})
+    write_run(2, None, budget=900, curve={10: 0.0, 800: 1.0, 900: 1.0})
+    assert study().rows[0].step_limits.tolist() == [[450, 600, 600], [inf] * 3]
+
+
+def test_the_first_rule_had_no_hold_and_so_its_bound_is_the_budget(write_run, study):
+    write_run(0, None, old=True)
+    assert study().rows[0].steps == Estimate(1000, inf)
+
+
+def test_a_smaller_budget_is_marked_and_shown_whatever_the_columns(write_run, study):
+    for task in ("maze", "ring"):
+        write_run(0, 100, task=task, label="long", budget=3000)
+        write_run(0, None, task=task, label="short")
+    main, *others = tables(study(), ["solved"])
+    assert main.cells[:2] == [["maze", "long", "3,000", "1/1"], ["maze", "short‡", "1,000", "0/1"]]
+    (across,) = (table for table in others if table.title == "Across tasks")
+    assert across.cells[1][1] == "short‡" and "smaller budget" in across.notes[-1]
+
+
+@pytest.mark.parametrize(("other", "low"), [({}, 8), ({"budget": 300}, 2), ({"stop": True}, 2)])
+def test_a_lapse_counts_only_against_runs_that_had_as_long_to_lapse(write_run, study, other, low):
+    write_run(0, 200, label="lapses", result={"lasting_steps_to_solve": 800})
+    write_run(0, 100, label="other", **other)
+    assert study().rows[1].speed_up == Estimate(low, 8)
+
+
+def test_continued_runs_are_counted_and_explained(write_run, study, cells):
+    write_run(0, 100)
+    assert "checkpoint" not in " ".join(tables(study())[0].notes)
+    write_run(1, 100, result={"continued_at": [50, 400]})
+    assert cells(study())[0]["Solved"] == "2/2, 1 continued"
+    assert "checkpoint" in " ".join(tables(study(), ["steps"])[0].notes)
+    assert row_records(study())[0]["continued"] == 1
+    assert [run["continued_at"] for run in run_records(study())] == ["", "50 400"]
 
 
 @pytest.mark.parametrize(
@@ -152,16 +185,17 @@ def test_without_the_manifest_runs_are_placed_by_their_own_config(
 
 
 def test_bounds_reach_the_table_and_leave_the_csv_value_empty(write_run, study, cells):
-    for seed, (slow, fast) in enumerate([(900, 20), (None, 30), (None, 40)]):
+    for seed, (slow, fast) in enumerate([(600, 20), (None, 30), (None, 40)]):
         write_run(seed, slow, learner="none")
         write_run(seed, fast)
     found = study()
     base, ours = cells(found)
-    assert (base["Steps to solve"], ours["Speed-up"]) == ("> 1,000", "> 33×")
+    assert (base["Steps to solve"], ours["Speed-up"]) == ("> 666", "> 22×")
     base, ours = row_records(found)
-    assert (base["steps"], base["steps_at_least"], base["steps_at_most"]) == (None, 1000, inf)
+    assert (base["steps"], base["steps_at_most"]) == (None, inf)
+    assert base["steps_at_least"] == pytest.approx(2000 / 3)
     assert (ours["steps"], ours["speed_up"], ours["chance_faster"]) == (30, None, 1)
-    assert cells(study("sat"))[0]["Speed-up"] == "< 0.030×"
+    assert cells(study("sat"))[0]["Speed-up"] == "< 0.045×"
 
 
 def test_rounding_never_strengthens_a_bound():
