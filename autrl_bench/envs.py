@@ -24,7 +24,7 @@ VERSIONS = {
     "craft_small": 0,
     "delivery": 0,
     "enemy_corridor": 0,
-    "grid": 0,
+    "grid": 1,
     "hallway": 0,
     "heaven_hell": 0,
     "key_door": 0,
@@ -42,7 +42,7 @@ VERSIONS = {
     "rotating_bandit": 0,
     "symbol": 0,
     "t_maze": 0,
-    "two_keys": 0,
+    "two_keys": 1,
     "two_locks": 0,
 }
 """Raise a task's version with any change that can move its results."""

@@ -242,7 +242,9 @@ class TwoKeys(FourRooms):
 
     def _facts(self, before: View, after: View) -> Iterable[str]:
         cell, (holds, carrying) = after
-        return ["key"] * holds.count("key") + [carrying and "carrying", "goal" * (cell == GOAL)]
+        closed = len(DOORS) - DOOR_VIEWS.index(holds) if holds in DOOR_VIEWS else 0
+        things = ["key"] * holds.count("key") + ["door"] * closed
+        return [*things, carrying and "carrying", "goal" * (cell == GOAL)]
 
     def _learn(
         self, known: tuple[int, int] | None, room: str, facts: list[str]

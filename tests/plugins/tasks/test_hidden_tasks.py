@@ -102,6 +102,17 @@ def test_fields_are_the_whole_observation_and_show_only_the_current_room(name, h
     assert {where: len(each) for where, each in contents.items()} == held
 
 
+def test_two_keys_labels_count_the_keys_and_the_closed_doors_of_the_room():
+    task, doors = load("two_keys"), set()
+    event = task.labelling().event
+    for state, seen in zip(task.dynamics.states, task.shown, strict=True):
+        where, *facts = event(seen, 0, seen).split("&")
+        assert facts.count("key") == sum(room(key) == where for key in state.keys)
+        assert facts.count("door") == (2 - state.opened if state.cell[1] >= 7 else 0)
+        doors.add(facts.count("door"))
+    assert doors == {0, 1, 2}
+
+
 @pytest.mark.parametrize(("count", "trips"), list(product((1, 3), (0, 1, 2, 3, 4))))
 def test_parcels_pays_for_exactly_the_count_that_arrived(count, trips):
     task = load("parcels")
