@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autrl_bench.cli.exits import short_errors
 from autrl_bench.utils.errors import UserError
+from autrl_bench.utils.files import new_file
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -23,10 +24,12 @@ def main(argv: Sequence[str] | None = None) -> None:
 
         if min(args.seed, args.episodes) < 0:
             raise UserError("--seed and --episodes cannot be negative")
-        gif = args.gif and args.gif.expanduser()
-        if gif is not None and gif.exists():
-            raise UserError(f"{gif} exists already")
         run = load(args.folder, *args.overrides, config_dir=args.config_dir)
+        if args.gif is not None:
+            from autrl_bench.runs.animation import save_animation
+
+            with new_file(gif := args.gif.expanduser()):
+                save_animation(gif, run.training)
         now = run.evaluate()
         print(method(run.result))
         for seed in range(args.seed, args.seed + args.episodes):
@@ -40,11 +43,6 @@ def main(argv: Sequence[str] | None = None) -> None:
         figure = measured(value, now.standard_error, ".6f")
         reported = measured(then, run.standard_error, ".6f")
         print(f"{name} {figure} (the run reported {reported}), {success_rate(now.success_rate)}.")
-        if gif is not None:
-            from autrl_bench.runs.animation import save_animation
-
-            gif.parent.mkdir(parents=True, exist_ok=True)
-            save_animation(gif, run.training)
 
 
 if __name__ == "__main__":

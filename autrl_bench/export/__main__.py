@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from autrl_bench.cli.exits import short_errors
-from autrl_bench.utils.errors import UserError
-from autrl_bench.utils.files import write_text
+from autrl_bench.utils.files import new_file, write_text
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -21,13 +20,10 @@ def main(argv: Sequence[str] | None = None) -> None:
         from autrl_bench.export.machine_file import as_machine_file
         from autrl_bench.export.sources import read_source
 
-        out = args.out.expanduser()
-        if out.exists():
-            raise UserError(f"{out} exists already")
         source = read_source(args.folder.expanduser(), args.config_dir)
         text, notes = as_dot(source) if args.format == "aalpy" else as_machine_file(source)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        write_text(out, text)
+        with new_file(out := args.out.expanduser()):
+            write_text(out, text)
         print(*notes, f"File: {out}", sep="\n")
 
 

@@ -30,7 +30,7 @@ def as_dot(source: Fit | Learned) -> tuple[str, list[str]]:
         notes.append("Rewards that need no history are no part of it.")
     kind = "moore" if automaton.outputs.max() > 1 else "dfa"
     kind = kind if automaton.rewards is None else "mealy"
-    notes.insert(0, f"Load it with aalpy.load_automaton_from_file(FILE, '{kind}').")
+    notes[:0] = f"Load it with aalpy.load_automaton_from_file(FILE, '{kind}').", source.accuracy
     for letter in automaton.alphabet:
         _refuse_letter(letter, kind)
 

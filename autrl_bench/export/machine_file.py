@@ -42,8 +42,8 @@ def as_machine_file(source: Fit | Learned) -> tuple[str, list[str]]:
     meanings = {name: f"{name}: {machine.meaning(each)}." for each, name in names.items()}
     written = _written(machine, names)
     lines = written.to_text().splitlines()
-    lines[0] += f". {machine.note}"
-    notes = [machine.note]
+    notes = [source.accuracy, machine.note]
+    lines[0] += f". {' '.join(notes)}"
     for number, edge in enumerate(written.edges, 2):
         new = [meanings.pop(each[-1]) for each in edge.literals if each[-1] in meanings]
         lines[number] += f" # {' '.join(new)}" * bool(new)

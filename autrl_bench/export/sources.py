@@ -1,9 +1,10 @@
 """What can be exported: a fit's automaton, or a run's memory with the steps that it recorded."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from autrl_bench.core.memory import AutomatonMemory
 from autrl_bench.core.traces import Traces, load_traces, move_name
 from autrl_bench.runs.folder import RESULT
 from autrl_bench.runs.loading import load
+from autrl_bench.runs.summary import correctness
 from autrl_bench.utils.arrays import Floats
 from autrl_bench.utils.errors import UserError
 from autrl_bench.utils.files import read_arrays, read_json
@@ -35,6 +37,7 @@ class Fit:
     automaton: Automaton
     of_run: bool
     """Whether it was fitted to a run's traces, and not to a file of words."""
+    accuracy: str
 
     @property
     def note(self) -> str:
@@ -48,11 +51,12 @@ class Fit:
 
 @dataclass(frozen=True)
 class Learned:
-    """``points`` has the numbers of each observation of ``traces``."""
+    """``points`` has the numbers of each observation of ``traces``. ``accuracy`` is a note."""
 
     memory: AutomatonMemory | FactoredMemory
     traces: Traces
     points: Floats
+    accuracy: str
 
     @cached_property
     def starts(self) -> list[Named]:
@@ -89,13 +93,24 @@ def read_source(folder: Path, config_dir: str | Path | None = None) -> Fit | Lea
     if (folder / RESULT).is_file() and "input_format" in (result := read_json(folder / RESULT)):
         path = folder / "automaton.json"
         try:
-            return Fit(Automaton.from_dict(read_json(path)), result["input_format"] == "run")
+            automaton = Automaton.from_dict(read_json(path))
         except (ValueError, LookupError, TypeError, OverflowError) as error:
             raise UserError(f"{path} is damaged: {error}") from error
-    training = load(folder, config_dir=config_dir).training
-    memory, path = training.world.memory, folder / "traces.npz"
+        return Fit(automaton, result["input_format"] == "run", _errors(result))
+    run = load(folder, config_dir=config_dir)
+    memory, path = run.training.world.memory, folder / "traces.npz"
     assert isinstance(memory, AutomatonMemory | FactoredMemory)
-    return Learned(memory, load_traces(path), read_arrays(path)["observations"])
+    accuracy = f"This is the memory that a run learned. {correctness(run.quality)}"
+    return Learned(memory, load_traces(path), read_arrays(path)["observations"], accuracy)
+
+
+def _errors(result: Mapping[str, Any]) -> str:
+    counts = (
+        f"{score['errors']:,} of {score['rows']:,} {name} examples"
+        for name, score in (("training", result["train"]), ("test", result["test"]))
+        if score
+    )
+    return f"It is wrong on {' and on '.join(counts)}."
 
 
 def refuse_counter(source: Fit | Learned, format: str) -> None:

@@ -70,7 +70,7 @@ def _without_memory(result: Mapping[str, Any]) -> str:
     return f"The best policy without memory scores {bound}{result['found_memoryless_score']:.3f}."
 
 
-def _correctness(quality: Mapping[str, Any]) -> str:
+def correctness(quality: Mapping[str, Any]) -> str:
     """What is known of the automaton against the task, and not just against the training data."""
     hidden = quality.get("hidden_rewards")
     if quality["exact"]:
@@ -113,7 +113,7 @@ def summary(result: Mapping[str, Any], automaton: Automaton, folder: Path) -> st
         f" {result['learner_seconds']:.2f} s went on {counted(result['refits'], 'refit')}."
     )
     return "\n".join(
-        [*lines, *_memory(result, automaton), _correctness(result["quality"]), f"Files: {folder}"]
+        [*lines, *_memory(result, automaton), correctness(result["quality"]), f"Files: {folder}"]
     )
 
 

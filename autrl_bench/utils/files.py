@@ -32,6 +32,21 @@ def atomic(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+@contextmanager
+def new_file(path: Path) -> Iterator[None]:
+    """Claims a name that nothing has, not even a broken link. It is freed if the block fails."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError as error:
+        raise UserError(f"{path} exists already") from error
+    try:
+        yield
+    except BaseException:
+        path.unlink()
+        raise
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, "utf-8")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import autrl_bench
-from autrl_bench import Automaton, RewardMachine, UserError
+from autrl_bench import Automaton, RewardMachine, UserError, play
 from autrl_bench.core.factored_memory import Payments
 from autrl_bench.core.factors import PAID, Counter, EdgeList, Factors, Term
 from autrl_bench.core.memory import StepRewards
@@ -16,6 +16,7 @@ from autrl_bench.export.__main__ import main
 from autrl_bench.export.dot import as_dot
 from autrl_bench.export.machine_file import as_machine_file
 from autrl_bench.export.sources import Fit, read_source
+from autrl_bench.fit import fit
 
 OLD = Path(__file__).parents[1] / "stored" / "format_1"
 
@@ -92,7 +93,7 @@ def random_steps(learned, seed):
 @pytest.mark.parametrize("case", [0, 1, 2, 3, "delivery", "oracle", "gym"])
 def test_a_reward_machine_file_moves_and_pays_as_the_memory_does(key_door, case):
     learned = tangled(key_door, case) if isinstance(case, int) else read_source(OLD / "runs" / case)
-    text, (_, *notes) = as_machine_file(learned)
+    text, (_, _, *notes) = as_machine_file(learned)
     machine, memory = RewardMachine.parse(text), learned.memory
     assert RewardMachine.parse(machine.to_text()) == machine
     assert all(note in text for note in notes)
@@ -138,7 +139,7 @@ def test_aalpy_agrees_on_random_words(in_aalpy, case):
         source = read_source(OLD / case)
         ours = source.automaton if case == "fit" else autrl_bench.load(OLD / case).automaton
     else:
-        source = Fit(ours := random_automaton(case), of_run=False)
+        source = Fit(ours := random_automaton(case), of_run=False, accuracy="")
     (theirs, _), rng, seen = in_aalpy(source), np.random.default_rng(1), set()
     for _ in range(200):
         *before, last = word = rng.choice(ours.alphabet, rng.integers(1, 30)).tolist()
@@ -171,23 +172,24 @@ def test_an_exported_key_door_machine_is_the_goal_of_a_grid(folder, tmp_path, ca
     steps = autrl_bench.run(*grid, folder=tmp_path / "run").play()
     assert [step.action for step in steps] == ["right"] * 2 + ["left"] * 4
     assert [step.reward for step in steps] == [0] * 5 + [1]
-    with pytest.raises(SystemExit, match="2"):
-        main(line)
-    assert "exists already" in capsys.readouterr().err
 
 
 def test_a_fit_that_stays_accepted_pays_once_and_keeps_short_names():
     dfa = Automaton(("key", "a"), np.array([[1, 0], [1, 2], [2, 2]]), np.array([0, 0, 1]))
-    machine = RewardMachine.parse(as_machine_file(Fit(dfa, of_run=False))[0])
+    machine = RewardMachine.parse(as_machine_file(Fit(dfa, of_run=False, accuracy=""))[0])
     edges = [machine.edge(0, "a"), machine.edge(0, "b"), machine.edge(1, "a")]
     assert [(edge.target, edge.reward) for edge in edges] == [(0, 0), (1, 0), (3, 1)]
     assert machine.terminal == {3}
 
 
 def test_what_a_format_cannot_hold_is_refused_by_name(key_door, tmp_path):
-    def fit(letters, outputs=(0, 1), rewards=None):
+    def fitted(letters, outputs=(0, 1), rewards=None):
         transitions = np.ones((2, len(letters)), int)
-        return Fit(Automaton(letters, transitions, np.array(outputs), 0, rewards), of_run=False)
+        return Fit(
+            Automaton(letters, transitions, np.array(outputs), 0, rewards),
+            of_run=False,
+            accuracy="",
+        )
 
     counting = with_memory(key_door, factors=Factors(counter=Counter((Term("up", 1),))))
     reads_pay = with_memory(key_door, factors=Factors(EdgeList(((0, PAID, 1),))))
@@ -198,13 +200,41 @@ def test_what_a_format_cannot_hold_is_refused_by_name(key_door, tmp_path):
         (as_machine_file, counting, "has a counter"),
         (as_machine_file, reads_pay, "whether a step was paid"),
         (as_machine_file, in_turn, "several letters"),
-        (as_machine_file, fit([f"w{i}" for i in range(53)]), "need 53 propositions"),
-        (as_machine_file, fit("a", (0, 2)), "judges a trace at its end"),
+        (as_machine_file, fitted([f"w{i}" for i in range(53)]), "need 53 propositions"),
+        (as_machine_file, fitted("a", (0, 2)), "judges a trace at its end"),
         (as_machine_file, read_source(OLD / "fit"), "judges a trace at its end"),
-        (as_dot, fit(['say "a"']), "has a quote"),
-        (as_dot, fit(["{a}"]), "in braces"),
-        (as_dot, fit(["07"]), "is a number"),
-        (as_dot, fit(["a/b"], (0, 0), np.ones((2, 1))), "has a '/'"),
+        (as_dot, fitted(['say "a"']), "has a quote"),
+        (as_dot, fitted(["{a}"]), "in braces"),
+        (as_dot, fitted(["07"]), "is a number"),
+        (as_dot, fitted(["a/b"], (0, 0), np.ones((2, 1))), "has a '/'"),
     ]:
         with pytest.raises(UserError, match=message):
             write(source)
+
+
+@pytest.mark.parametrize("format", ["aalpy", "reward_machine"])
+def test_the_file_and_the_command_say_how_right_the_memory_is(format, tmp_path, capsys):
+    words = tmp_path / "words.txt"
+    words.write_text("3 2\n0 1 a\n0 1 b\n1 2 b b\n")
+    options = "learner.max_states=1", "picture=false"
+    fit(words, *options, learner="sat", folder=tmp_path / "fit")
+    # Without memory, no run can predict the reward of a goal of two posts.
+    run = autrl_bench.run(task="grid", learner="none", budget=2000, folder=tmp_path / "run")
+    for folder, verdict in [
+        (run.folder, "It is NOT exact"),
+        (OLD / "runs" / "oracle", "It is exact"),
+        (tmp_path / "fit", "wrong on 1 of 3 training examples"),
+    ]:
+        main([str(folder), "--format", format, "--out", str(out := tmp_path / "out" / folder.name)])
+        assert verdict in capsys.readouterr().out and verdict in out.read_text()
+
+
+def test_neither_export_nor_play_replaces_a_file_or_a_broken_link(folder, tmp_path, capsys):
+    (mine := tmp_path / "mine").write_text("mine")
+    (link := tmp_path / "link").symlink_to(tmp_path / "unmounted")
+    for out in map(str, (mine, link)):
+        for command, options in (main, ["--format", "aalpy", "--out"]), (play.main, ["--gif"]):
+            with pytest.raises(SystemExit, match="2"):
+                command([str(folder), *options, out])
+            assert "exists already" in capsys.readouterr().err
+    assert mine.read_text() == "mine" and link.is_symlink() and not link.exists()

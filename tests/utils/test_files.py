@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from autrl_bench import UserError
-from autrl_bench.utils.files import read_arrays, write_arrays
+from autrl_bench.utils.files import new_file, read_arrays, write_arrays
 
 
 def test_any_changed_byte_is_harmless_or_named(tmp_path):
@@ -32,3 +32,9 @@ def test_a_full_disk_names_the_file_and_leaves_the_old_one(tmp_path, monkeypatch
     with pytest.raises(UserError, match=r"cannot write .*/a\.npz: No space"):
         write_arrays(path, {"q": np.zeros(1)}, durable=True)
     assert (read_arrays(path)["q"], list(tmp_path.iterdir())) == (1, [path])
+
+
+def test_a_name_that_was_claimed_is_free_again_after_a_failure(tmp_path):
+    with pytest.raises(KeyboardInterrupt), new_file(tmp_path / "a.gif"):
+        raise KeyboardInterrupt
+    assert not list(tmp_path.iterdir())
