@@ -51,6 +51,9 @@ class Alphabet(ABC):
         """Whether it can spell these observations."""
         return True
 
+    def forget(self) -> None:  # noqa: B027
+        """Drop what it keeps of each step that it spelled. Only called once learning is over."""
+
     # The rest is for alphabets that learn their letters from continuous observations.
 
     def refined(

@@ -80,6 +80,11 @@ class FactoredMemory(Memory):
             result = self._cache[key] = state, predicted
         return result
 
+    def forget(self) -> None:
+        super().forget()
+        self.events.forget()
+        self.projection.forget()
+
     def relabel(self, encoders: Encoders) -> Relabelling:
         traces = encoders(self.alphabet).traces()
         payment, cell = self._payment_tables(traces, encoders(self.alphabet).experience)

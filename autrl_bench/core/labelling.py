@@ -54,6 +54,9 @@ class Labelled(Alphabet):
             f"{FIELD}={label}": f"any of {', '.join(names)}" for label, names in members.items()
         }
 
+    def forget(self) -> None:
+        self.inner.forget()
+
     def save(self) -> dict[str, Any]:
         return self.inner.save()
 

@@ -54,6 +54,8 @@ class Memory(ABC):
     goal: bool
     counts = False
     """Whether it has a counter, and so states beyond ``n_states``."""
+    _cache: dict[Any, tuple[int, float]]
+    """What ``step_named`` has returned."""
 
     @property
     @abstractmethod
@@ -79,6 +81,17 @@ class Memory(ABC):
             state, name(observation), action, name(following), reward
         )
         return state % self.n_states, predicted
+
+    @property
+    def n_cached(self) -> int:
+        """How many observations and steps it has kept, to answer faster when they recur."""
+        return self.vocabulary.n_cached + len(self._cache)
+
+    def forget(self) -> None:
+        """Drop those. No state or prediction changes, but nothing can be learned afterwards."""
+        self._cache.clear()
+        self.vocabulary.forget()
+        self.alphabet.forget()
 
     @abstractmethod
     def relabel(self, encoders: Encoders) -> Relabelling:

@@ -26,6 +26,9 @@ class Projection:
             named = self._known[observation.name] = Named(f"({name})", observation.value, kept)
         return named
 
+    def forget(self) -> None:
+        self._known.clear()
+
     def of(self, alphabet: Alphabet) -> Alphabet:
         return Projected(alphabet, self) if self.dropped else alphabet
 
@@ -45,6 +48,10 @@ class Projected(Alphabet):
 
     def legend(self) -> dict[str, str]:
         return self.inner.legend()
+
+    def forget(self) -> None:
+        self._shown.forget()
+        self.inner.forget()
 
     def save(self) -> dict[str, Any]:
         return self.inner.save()

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from copy import deepcopy
 from typing import Any
 
-from gymnasium import spaces
+from gymnasium import ActionWrapper, Wrapper, spaces
 
 from autrl_bench.core.alphabet import Named
 from autrl_bench.core.task import Task
@@ -35,6 +35,28 @@ class Vocabulary:
                 named = named._replace(fields=tuple(self._fields(observation).items()))
                 self._named[key] = named
         return named
+
+    @property
+    def n_cached(self) -> int:
+        return len(self._named)
+
+    def forget(self) -> None:
+        self._named.clear()
+
+    def action_numbers(self, space: spaces.Space[Any]) -> dict[Hashable, int] | None:
+        """The number of each action, by its key, if the task's environment has them in this space.
+
+        A task may have numbered the actions of another environment, with an ``ActionWrapper``.
+        """
+        actions: list[Any] = list(range(len(self.actions)))
+        with self._make_env() as env:
+            while env.action_space != space:
+                if isinstance(env, ActionWrapper):
+                    actions = [deepcopy(env.action(action)) for action in actions]
+                elif not isinstance(env, Wrapper) or env.action_space != env.env.action_space:
+                    return None
+                env = env.env
+        return {as_key(action): number for number, action in enumerate(actions)}
 
     def from_vectors(self, vectors: Floats) -> list[Any]:
         """The observation that has each row's numbers, in the types that the environment shows."""

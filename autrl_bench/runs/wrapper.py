@@ -1,15 +1,21 @@
 """A learned memory as a Gymnasium wrapper, for anyone's training code."""
 
+from collections.abc import Hashable
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
+from autrl_bench.core.alphabet import Named
 from autrl_bench.core.finite_task import FiniteEnv
 from autrl_bench.core.memory import Memory
 from autrl_bench.core.vocabulary import Vocabulary
-from autrl_bench.utils.errors import UserError
+from autrl_bench.utils.errors import UserError, brief
+from autrl_bench.utils.spaces import as_key
 
 Observation = dict[str, Any]
+
+MAX_CACHED = 4096
+"""Where observations seldom recur, the memory's caches would otherwise grow with every step."""
 
 
 class WithMemory(gym.Wrapper[Observation, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -17,42 +23,67 @@ class WithMemory(gym.Wrapper[Observation, Any, Any, Any], gym.utils.RecordConstr
 
     def __init__(self, env: gym.Env[Any, Any], memory: Memory) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, memory=memory, _disable_deepcopy=True)
+        if not isinstance(env, gym.Env):
+            raise UserError(f"wrap takes one Gymnasium environment, not a {type(env).__name__}")
         gym.Wrapper.__init__(self, env)
+        self._numbers = _action_numbers(env, memory.vocabulary)
         _refuse_other_meanings(env, memory.vocabulary)
         self.observation_space = gym.spaces.Dict(
             observation=env.observation_space, memory=gym.spaces.Discrete(memory.n_states)
         )
-        self._memory = memory
+        self._memory, self._over = memory, False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._seen = self._memory.vocabulary.observation(observation)
-        self._state = self._memory.start(observation)
+        self._start(observation)
+        self._over = False
         return self._shown(observation), info
 
     def step(self, action: Any) -> tuple[Observation, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        source, self._seen = self._seen, self._memory.vocabulary.observation(observation)
-        self._state, _ = self._memory.step_named(
-            self._state, source, int(action), self._seen, float(reward)
-        )
+        if self._over:
+            # Only an environment that resets itself steps on, and this step was its reset.
+            self._start(observation)
+        else:
+            self._follow(action, observation, float(reward))
+        self._over = terminated or truncated
         return self._shown(observation), reward, terminated, truncated, info
+
+    def _start(self, observation: Any) -> None:
+        self._seen = self._named(observation)
+        self._state = self._memory.start(observation)
+
+    def _follow(self, action: Any, observation: Any, reward: float) -> None:
+        number = self._numbers.get(as_key(action))
+        if number is None:
+            raise UserError(f"{brief(action)} is none of the run's actions")
+        source, self._seen = self._seen, self._named(observation)
+        self._state, _ = self._memory.step_named(self._state, source, number, self._seen, reward)
+
+    def _named(self, observation: Any) -> Named:
+        if self._memory.n_cached > MAX_CACHED:
+            self._memory.forget()
+        return self._memory.vocabulary.observation(observation)
 
     def _shown(self, observation: Any) -> Observation:
         return {"observation": observation, "memory": self._state % self._memory.n_states}
 
 
+def _action_numbers(env: gym.Env[Any, Any], vocabulary: Vocabulary) -> dict[Hashable, int]:
+    if numbers := vocabulary.action_numbers(env.action_space):
+        return numbers
+    raise UserError(
+        f"this environment's actions are {env.action_space}, which is not the space of the run's"
+        f" {len(vocabulary.actions)} actions"
+    )
+
+
 def _refuse_other_meanings(env: gym.Env[Any, Any], vocabulary: Vocabulary) -> None:
-    if not isinstance(env, gym.Env):
-        raise UserError(f"wrap takes one Gymnasium environment, not a {type(env).__name__}")
-    for kind, theirs, ours in (
-        ("observations", env.observation_space, vocabulary.observation_space),
-        ("actions", env.action_space, gym.spaces.Discrete(len(vocabulary.actions))),
-    ):
-        if theirs != ours:
-            raise UserError(f"this environment's {kind} are {theirs}, and the run's are {ours}")
+    theirs, ours = env.observation_space, vocabulary.observation_space
+    if theirs != ours:
+        raise UserError(f"this environment's observations are {theirs}, and the run's are {ours}")
     inner = env.unwrapped
     if isinstance(inner, FiniteEnv) and inner.observation_space == env.observation_space:
         # Two maps of one size may number their cells differently.

@@ -27,6 +27,9 @@ class Events(Alphabet):
             letters[f"reach {name}"] = ARRIVAL, ""
         return self._noted(following, observation.fields, letters)
 
+    def forget(self) -> None:
+        self.kind.clear()
+
     def _noted(
         self, seen: Named, before: tuple[tuple[str, str], ...], letters: dict[str, Kind]
     ) -> tuple[str, ...]:
