@@ -12,6 +12,8 @@ FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
 FILES = ("traces", "test", "task.reward_machine")
 NAMES = ("positive", "unlabelled", "separator", "columns")
 """Keys whose values are always text: ``1.50`` is no number there, nor ``[old]`` a list."""
+LISTS = ("positive", "columns.id", "columns.order")
+"""But these also take several names, as in ``[seed,Case ID]``."""
 
 
 def as_typed(overrides: Sequence[str]) -> list[str]:
@@ -33,6 +35,9 @@ def _as_typed(override: str) -> str:
     key = re.sub(r"(?<=^columns)\..*", "", left.lstrip("+"))
     if value in ("", "null"):
         return override
+    if left.lstrip("+") in LISTS and re.fullmatch(r"\[[^\[\]]*\]", value):
+        names = ",".join(quoted(name.strip()) for name in value[1:-1].split(","))
+        return override if re.search("['\"]", value) else f"{left}=[{names}]"
     if key not in (*FOLDERS, *FILES, *NAMES):
         # What opens like a list, a dictionary, a string or a function is better off with its error.
         if re.match(r"""[\w.,/+-]*$|['"\[{]|[a-z]+\(""", value, re.ASCII) or _parsed(override):

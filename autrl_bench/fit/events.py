@@ -1,96 +1,108 @@
 """A table with one event on each row, as process logs have them, joined into traces."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
-from decimal import Decimal
-from functools import lru_cache
+from dataclasses import dataclass
 from itertools import groupby
 
+from autrl_bench.fit.columns import Column, Columns, names_a_group, setting
 from autrl_bench.fit.labels import MISSING, canonical
+from autrl_bench.fit.order import Order
 from autrl_bench.fit.words import Fault, Parsed, Row, shown
 
-_UNORDERED = "or take the rows as they stand with columns.order=null"
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_SPOILED = re.compile(r"#\D.*[!?]|#{2,}|\d[.,]\d+E\+\d+")
+"""What a spreadsheet leaves of an id: an error, or a long number's first digits."""
 
 
-def join_events(lines: list[int], columns: dict[str, list[str]]) -> Parsed:
-    """Rows with one id make a trace, wherever they stand. ``columns`` has the cells by role."""
-    traces: dict[str, list[int]] = {}
-    for name, rows in groupby(range(len(lines)), columns["id"].__getitem__):
-        traces.setdefault(unicodedata.normalize("NFKC", name), []).extend(rows)
-    for name, (first, *_) in traces.items():
-        if canonical(name) in MISSING or re.fullmatch(r"#\D.*[!?]", name):
-            raise Fault(lines[first], "the id is missing")
-    notes = [f"{len(lines):,} events"]
-    return Parsed(
-        map(_Log(lines, columns).trace, traces.values()), notes, list(traces), split=False
-    )
+@dataclass(frozen=True)
+class Log:
+    """Each row's line, the columns that have a role, and the others."""
 
+    lines: list[int]
+    used: dict[str, list[Column]]
+    unused: list[Column]
 
-class _Log:
-    def __init__(self, lines: list[int], columns: dict[str, list[str]]) -> None:
-        self._lines, self._events = lines, columns["event"]
-        self._labels, self._order = columns.get("label"), columns.get("order")
+    def joined(self, columns: Columns) -> Parsed:
+        """Rows with one id make a trace, wherever they stand."""
+        by_id, blocks = self._by_id()
+        traces = list(by_id.values())
+        if not isinstance(columns.id, list):
+            self._refuse_alike_ids(by_id)
+            self._refuse_shared_ids(traces, blocks)
+        order = Order(self.lines, traces, self.used.get("order", []))
+        if columns.order == "auto":
+            order.refuse_rivals(self.unused)
+        notes = [f"{len(self.lines):,} events"]
+        if order.moved:
+            notes.append(f"the rows of {order.moved:,} of the traces were out of order")
+        ids = ["/".join(key) for key in by_id]
+        return Parsed(map(self._trace, order.traces), notes, ids, split=False)
 
-    def trace(self, rows: list[int]) -> Row:
-        start, name = self._lines[rows[0]], self._class(rows)
-        if len(rows) == 1:
-            return start, name, [letter] if (letter := self._events[rows[0]]) else []
-        word = [self._events[row] for row in rows]
-        if "" in word:
-            raise Fault(self._lines[rows[word.index("")]], "the event is missing")
-        return start, name, [word[place] for place in self._places(rows)]
+    def _by_id(self) -> tuple[dict[tuple[str, ...], list[int]], int]:
+        """Each id's rows, and the number of blocks of neighbouring rows with one id."""
+        keys = zip(*(column.cells for column in self.used["id"]), strict=True)
+        traces: dict[tuple[str, ...], list[int]] = {}
+        blocks = 0
+        for key, block in groupby(enumerate(keys), lambda pair: pair[1]):
+            traces.setdefault(key, []).extend(row for row, _ in block)
+            blocks += 1
+        for name, rows in traces.items():
+            for part in name:
+                if canonical(part) in MISSING or _SPOILED.fullmatch(part):
+                    raise Fault(self.lines[rows[0]], f"the id is missing: it reads {shown(part)}")
+        return traces, blocks
+
+    def _refuse_alike_ids(self, by_id: dict[tuple[str, ...], list[int]]) -> None:
+        first: dict[str, str] = {}
+        for (name,), rows in by_id.items():
+            if (other := first.setdefault(canonical(name), name)) != name:
+                raise Fault(
+                    self.lines[rows[0]],
+                    f"the ids {shown(name)} and {shown(other)} could be one (write them alike) or"
+                    f" two (say {setting('id', [self.used['id'][0].name])})",
+                )
+
+    def _refuse_shared_ids(self, traces: list[list[int]], blocks: int) -> None:
+        """Episodes are often numbered anew for each seed, worker or file."""
+        name = self.used["id"][0].name
+        one = f"one trace (say {setting('id', [name])})"
+        for other, cells in filter(lambda column: names_a_group(column.name), self.unused):
+            for first, *rest in traces:
+                for row in rest:
+                    if cells[row] and cells[first] and cells[row] != cells[first]:
+                        raise Fault(
+                            self.lines[row],
+                            f"this row and line {self.lines[first]} share their '{name}' but not"
+                            f" their '{other}'. They could belong to {one} or to two (say"
+                            f" {setting('id', [other, name])})",
+                        )
+        # Traces that ran side by side take turns row by row, and not block by block.
+        if "order" not in self.used and len(traces) < blocks <= len(self.lines) / 2:
+            rows = next(rows for rows in traces if rows[-1] - rows[0] >= len(rows))
+            back = next(row for place, row in enumerate(rows) if row != rows[0] + place)
+            raise Fault(
+                self.lines[back],
+                f"the '{name}' of line {self.lines[rows[0]]} comes back. The rows could belong to"
+                f" {one} or to two (tell them apart with {setting('id', ['NAME', name])})",
+            )
+
+    def _trace(self, rows: list[int]) -> Row:
+        events = self.used["event"][0].cells
+        word = [events[row] for row in rows]
+        if word == [""]:
+            word = []
+        elif "" in word:
+            raise Fault(self.lines[rows[word.index("")]], "the event is missing")
+        return self.lines[min(rows)], self._class(rows), word
 
     def _class(self, rows: list[int]) -> str:
         """Any of the rows may carry it."""
-        if self._labels is None:
+        if "label" not in self.used:
             return ""
-        lines = {self._labels[row]: self._lines[row] for row in rows}
+        labels = self.used["label"][0].cells
+        lines = {labels[row]: self.lines[row] for row in rows}
         given = [name for name in lines if canonical(name) not in MISSING] or list(lines)[:1]
         for other in given[1:]:
             if canonical(other) != canonical(given[0]):
                 earlier = f"line {lines[given[0]]} gives the same id {shown(given[0])}"
                 raise Fault(lines[other], f"the label is {shown(other)}, but {earlier}")
         return given[0]
-
-    def _places(self, rows: list[int]) -> Sequence[int]:
-        """The places in ``rows``, earliest first."""
-        places = range(len(rows))
-        if self._order is None:
-            return places
-        texts = [self._order[row] for row in rows]
-
-        def fault(text: str, problem: str) -> Fault:
-            return Fault(self._lines[rows[texts.index(text)]], f"{problem}, {_UNORDERED}")
-
-        try:
-            moments = list(map(_moment, texts))
-        except ValueError as error:
-            advice = "Use numbers or dates such as 2024-01-31 09:30:00"
-            text = str(error)
-            raise fault(text, f"cannot order events by {shown(text)}. {advice}") from None
-        ordered = sorted(places, key=moments.__getitem__)
-        dotted = [text for text in texts if "." in text]
-        if dotted and all(map(_THOUSANDS.fullmatch, dotted)):
-            whole = [m * 1000 if "." in t else m for m, t in zip(moments, texts, strict=True)]
-            if ordered != sorted(places, key=whole.__getitem__):
-                text = dotted[0]
-                readings = f"{text}0 or {text.replace('.', '')}"
-                raise fault(text, f"{shown(text)} could be {readings}. Write it so")
-        return ordered
-
-
-@lru_cache(4096)
-def _moment(text: str) -> Decimal:
-    """Nanoseconds since 1970 are too long for a float. A time with no zone is taken as UTC."""
-    with suppress(ArithmeticError):
-        if ":" not in text and (value := Decimal(text)).is_finite():
-            return value
-    try:
-        moment = datetime.fromisoformat(text.replace("/", "-"))
-    except ValueError:
-        raise ValueError(text) from None
-    return Decimal(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())

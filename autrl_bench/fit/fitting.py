@@ -1,6 +1,6 @@
 """One fit, from its config to its finished folder."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ from autrl_bench.fit.formats import Format, Reading, read_words
 from autrl_bench.fit.letters import Alike
 from autrl_bench.fit.predictions import write_predictions
 from autrl_bench.fit.summary import score_line, unseen_letters, what_was_read
-from autrl_bench.fit.words import shown, some
+from autrl_bench.fit.words import Words, shown, some
 from autrl_bench.pictures.text import describe
 from autrl_bench.runs.folder import PREDICTIONS, RESULT, claim, locked, record_stop, save_automaton
 from autrl_bench.runs.summary import counted
@@ -39,7 +39,7 @@ class Settings:
     columns: Columns
     separator: Annotated[str, MinLen(1)]
     alike_letters: Alike
-    positive: str | bool | int | float | None
+    positive: str | bool | int | float | list[str | bool | int | float] | None
     unlabelled: str | int | None
     min_class_share: Annotated[float, Interval(ge=0, le=0.5)]
     picture: bool
@@ -202,7 +202,7 @@ class Fitting:
                 train.weigh_classes(settings.min_class_share)
         if settings.test is None:
             return train, None
-        test = self._read(settings.test, train.letters)
+        test = self._read(settings.test, train.whole if isinstance(train, WordFile) else None)
         if (train.format == "run") != (test.format == "run"):
             raise UserError("traces and test must both be runs, or both be files of words")
         if train.letters and test.letters and set(train.letters).isdisjoint(test.letters):
@@ -210,13 +210,10 @@ class Fitting:
             raise UserError(f"{train.path} and {test.path} have no letter in common. {unseen}")
         return train, test
 
-    def _read(self, name: str | int, known: Sequence[str] = ()) -> Dataset:
+    def _read(self, name: str | int, training: Words | None = None) -> Dataset:
         settings, path = self.settings, _path(name)
         format = settings.format
-        positive, unlabelled = (
-            None if value is None else str(value)
-            for value in (settings.positive, settings.unlabelled)
-        )
+        positive, unlabelled = settings.positive, settings.unlabelled
         if format == "run" or (format == "auto" and (path.is_dir() or path.suffix == ".npz")):
             from autrl_bench.fit.runs import RunTraces
 
@@ -228,10 +225,10 @@ class Fitting:
             columns=settings.columns,
             separator=settings.separator,
             alike_letters=settings.alike_letters,
-            positive=positive,
-            unlabelled=unlabelled,
+            positive=[*map(str, positive)] if isinstance(positive, list) else _text(positive),
+            unlabelled=_text(unlabelled),
         )
-        return WordFile(path, read_words(path, reading, set(known)))
+        return WordFile(path, read_words(path, reading, training))
 
     def _refuse_missing_classes(self, train: WordFile) -> None:
         whole, positive = train.whole, self.settings.positive
@@ -263,6 +260,10 @@ def _timed(seconds: dict[str, float]) -> Iterator[None]:
     yield
     for name, start, end in zip(seconds, before, clocks(), strict=True):
         seconds[name] += end - start
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
 
 
 def _path(name: str | int | Path) -> Path:

@@ -4,23 +4,31 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from autrl_bench.fit.columns import Columns
-from autrl_bench.fit.labels import TRUTH, canonical, with_labels
+from autrl_bench.fit.labels import (
+    TRUTH,
+    Positive,
+    canonical,
+    labelling_of,
+    shared_labelling,
+    with_labels,
+)
 from autrl_bench.fit.letters import (
     Alike,
     Cell,
+    Cutting,
     check_letters,
     rows_of,
-    split_cells,
     with_one_spelling,
 )
 from autrl_bench.fit.tables import (
+    cells_of,
     csv_table,
     delimiter_of,
     header_line,
@@ -50,7 +58,7 @@ class Reading:
     columns: Columns = field(default_factory=Columns)
     separator: str = "auto"
     alike_letters: Alike = "refuse"
-    positive: str | None = None
+    positive: Positive = None
     unlabelled: str | None = None
 
 
@@ -73,24 +81,31 @@ class _Text:
         return (pair for pair in enumerate(self, 1) if not pair[1].isspace())
 
 
-def read_words(path: Path, reading: Reading | None = None, known: Collection[str] = ()) -> Words:
-    """Every trace, labelled or not. ``known`` are the letters of the file that this one tests."""
+def read_words(path: Path, reading: Reading | None = None, training: Words | None = None) -> Words:
+    """Every trace, labelled or not. A test file is read as its ``training`` file was."""
     reading, field_limit = reading or Reading(), csv.field_size_limit(MAX_BYTES)
     try:
         text = _Text(path)
         if not (top := list(islice(text.numbered(), TOP_LINES))):
             raise UserError(f"{path} is empty")
-        format = _guess(top, reading.columns) if reading.format == "auto" else reading.format
-        parsed = _parse(text, top, format, reading, known)
+        format = reading.format
+        if format == "auto":
+            format = _guess(top, reading.columns, training)
+        cutting = _cutting(reading, format, training)
+        parsed = _parse(text, top, format, reading, cutting)
         words, classes = pack(format, parsed)
         if not len(words.labels):
             raise UserError(f"{path} holds no traces")
         # JSON can spell half a character, which no output could hold.
         "".join([*words.alphabet, *classes, *(words.ids or ())]).encode()
-        if parsed.split and reading.separator == "auto":
-            check_letters(words)
-        words = with_one_spelling(words, reading.alike_letters)
-        return with_labels(words, classes, reading.positive, reading.unlabelled)
+        if parsed.split and not cutting.given:
+            check_letters(words, cutting.known)
+        words = with_one_spelling(words, reading.alike_letters, cutting.known)
+        if training is None:
+            labelling = labelling_of(words, classes, reading.positive, reading.unlabelled)
+        else:
+            labelling = shared_labelling(words, classes, training)
+        return with_labels(words, classes, labelling)
     except Fault as fault:
         raise UserError(f"{path}, line {fault.args[0]}: {fault.args[1]}") from None
     except OSError as error:
@@ -101,19 +116,30 @@ def read_words(path: Path, reading: Reading | None = None, known: Collection[str
         csv.field_size_limit(field_limit)
 
 
-def _guess(top: list[tuple[int, str]], columns: Columns) -> Format:
+def _cutting(reading: Reading, format: Format, training: Words | None) -> Cutting:
+    """A test file of another format has its own separator, which the known letters settle."""
+    separator, given = reading.separator, reading.separator != "auto"
+    if training is None:
+        return Cutting(separator, given)
+    if training.separator and training.format == format:
+        separator = training.separator
+    return Cutting(separator, given, frozenset(training.alphabet))
+
+
+def _guess(top: list[tuple[int, str]], columns: Columns, training: Words | None) -> Format:
     number, line = top[0]
+    cells = cells_of(line)
+    # DISC's format has no mark of its own, so a first trace may look like any other format.
+    if training and training.format == "disc" and cells[1:] and cells[1] in training.classes:
+        return "disc"
     if line.split(maxsplit=1)[0] in _SIGNS:
         return "stamina"
     if _COUNTS.fullmatch(line):
         return "abbadingo"
     if line.lstrip().startswith("{") and not re.search(r";[^}]*$", line):
         return "jsonl"
-    if header_line(top, columns):
+    if header_line(top, columns) or columns.named():
         return "table"
-    if columns.named():
-        return "table"
-    cells = next(records([line], delimiter_of(line), number), (0, []))[1]
     if ";" in line or (len(cells) == 2 and [canonical(c) in TRUTH for c in cells] == [False, True]):
         return "disc"
     raise Fault(
@@ -129,22 +155,22 @@ def _parse(
     top: list[tuple[int, str]],
     format: Format,
     reading: Reading,
-    known: Collection[str],
+    cutting: Cutting,
 ) -> Parsed:
     if format == "abbadingo":
-        return Parsed(_abbadingo(text.numbered()))
+        return Parsed(_abbadingo(text.numbered()), split=False)
     if format == "stamina":
-        return _stamina(text, reading.separator, known)
+        return _stamina(text, cutting)
     if format == "disc":
         cells = list(_disc(text, delimiter_of(top[0][1])))
         if reading.format == "auto":
-            _refuse_unknown_header(cells)
-        return split_cells(cells, reading.separator, known)
+            _refuse_unknown_header(cells, cutting)
+        return cutting.split(cells)
     if format == "jsonl":
         table = json_table(text.numbered())
     else:
         table = csv_table(iter(text), *header_line(top, reading.columns) or top[0])
-    return read_table(table, reading.columns, reading.separator, known)
+    return read_table(table, reading.columns, cutting)
 
 
 def _abbadingo(lines: Lines) -> Iterator[Row]:
@@ -172,14 +198,13 @@ def _abbadingo(lines: Lines) -> Iterator[Row]:
         raise Fault(top, f"it announces {count} traces, but {rows} follow")
 
 
-def _stamina(text: _Text, separator: str, known: Collection[str]) -> Parsed:
-    """Spaces lie between its letters, unless it has none but beside commas."""
-    if separator != "auto":
-        return Parsed(rows_of(_signed(text), separator), [f"separator={separator}"])
+def _stamina(text: _Text, cutting: Cutting) -> Parsed:
+    """Spaces lie between its letters, unless it has none but beside commas, or in known letters."""
     cells = list(_signed(text))
-    if any(re.search(r"[^\s,]\s+[^\s,]", str(trace)) for _, _, trace in cells):
-        return Parsed(rows_of(cells, "space"))
-    return split_cells(cells, separator, known)
+    spaced = (re.search(r"[^\s,]\s+[^\s,]", str(trace)) for _, _, trace in cells)
+    if cutting.separator == "auto" and any(spaced) and " " not in "".join(cutting.known):
+        return Parsed(rows_of(cells, "space"), separator="space")
+    return cutting.split(cells)
 
 
 def _signed(text: _Text) -> Iterator[Cell]:
@@ -198,13 +223,13 @@ def _disc(text: _Text, delimiter: str) -> Iterator[Cell]:
         yield number, cells[1], cells[0]
 
 
-def _refuse_unknown_header(cells: list[Cell]) -> None:
+def _refuse_unknown_header(cells: list[Cell], cutting: Cutting) -> None:
     """A first row that shares neither its class nor its text with any other."""
     if len(cells) < 2:
         return
     (number, name, trace), rest = cells[0], cells[1:]
     wordy = re.fullmatch(r"[^\W\d][^,]+", str(trace)) and not re.fullmatch(r"[\d\W]*", name)
-    if not wordy or canonical(name) in TRUTH:
+    if not wordy or canonical(name) in TRUTH or trace in cutting.known:
         return
     if not any(name == other or str(trace) in text for _, other, text in rest):
         raise Fault(

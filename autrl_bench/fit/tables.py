@@ -3,17 +3,17 @@
 import csv
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
-from autrl_bench.fit.columns import Columns
-from autrl_bench.fit.events import join_events
+from autrl_bench.fit.columns import Column, Columns
+from autrl_bench.fit.events import Log
 from autrl_bench.fit.labels import TRUTH, canonical
-from autrl_bench.fit.letters import split_cells
+from autrl_bench.fit.letters import Cutting
 from autrl_bench.fit.words import Fault, Parsed, shown, some
 
 Record = tuple[int, list[Any]]
@@ -34,23 +34,40 @@ def delimiter_of(line: str) -> str:
     return next((mark for mark in ";\t,|" if mark in unquoted), "\x1f")
 
 
+def cells_of(line: str, delimiter: str | None = None) -> list[str]:
+    """Of a line that may be no row at all, and so may hold any quotes."""
+    reader = csv.reader([line], delimiter=delimiter or delimiter_of(line), skipinitialspace=True)
+    return [*map(str.strip, next(reader))]
+
+
 def records(lines: Iterable[str], delimiter: str, first: int = 1) -> Iterator[Record]:
     """The rows that are not blank. ``first`` is the first line's number."""
-    reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), first
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = first
     try:
         for row in reader:
+            following = first + reader.line_num
+            if following > number + 1 and _swallows_rows(row, delimiter):
+                raise Fault(number, f"a quote runs on to line {following - 1}: is it left open?")
             cells = [*map(str.strip, row)]
             if any(cells):
                 yield number, cells
-            number = first + reader.line_num
-    except csv.Error as error:
-        raise Fault(number, str(error)) from None
+            number = following
+    except csv.Error:
+        advice = 'Close it at the end of its cell, and write a quote within a cell as ""'
+        raise Fault(number, f"a quote is left open or closed too early. {advice}") from None
+
+
+def _swallows_rows(row: list[str], delimiter: str) -> bool:
+    """Two stray quotes make one cell of all between them. Then each lies on a whole row."""
+    first, *_, last = delimiter.join(row).split("\n")
+    return min(first.count(delimiter), last.count(delimiter)) >= len(row) - 1
 
 
 def header_line(top: Sequence[tuple[int, str]], columns: Columns) -> tuple[int, str] | None:
     """The first of these lines that names columns. Under a title, one name is too few."""
     for place, (number, line) in enumerate(top):
-        cells = next(records([line], delimiter_of(line), number), (0, []))[1]
+        cells = cells_of(line)
         roles = {columns.role_of(cell) for cell in cells} - {None}
         values = [canonical(cell) for cell in cells if not columns.role_of(cell)]
         if len(roles) > 1 or (roles and not place and TRUTH.keys().isdisjoint(values)):
@@ -63,11 +80,10 @@ def csv_table(lines: Iterator[str], number: int, header: str) -> Table:
     above = [next(lines) for _ in range(number - 1)]
     rows = records(lines, delimiter, number)
     _, names = next(rows, (0, [""]))
-    titles = [row for at, line in enumerate(above, 1) for row in records([line], delimiter, at)]
-    for at, cells in titles:
+    for at, cells in enumerate((cells_of(line, delimiter) for line in above), 1):
         if sum(map(bool, cells)) > 1 and not TRUTH.keys().isdisjoint(map(canonical, cells)):
             raise Fault(at, f"this could be a title or a trace, as the header is on line {number}")
-    notes = (f"lines 1-{number - 1} are above the header",) if any(t[1][0] for t in titles) else ()
+    notes = (f"lines 1-{number - 1} are above the header",) if "".join(above).strip() else ()
     # Files that were joined repeat their header.
     return Table(number, names, (row for row in rows if row[1] != names), notes)
 
@@ -100,28 +116,33 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def read_table(table: Table, columns: Columns, separator: str, known: Collection[str]) -> Parsed:
-    places = columns.find(table.line, table.header)
-    lines, by_role = _by_role(table, places)
+def read_table(table: Table, columns: Columns, cutting: Cutting) -> Parsed:
+    header, places = table.header, columns.find(table.line, table.header)
+    taken = [place for found in places.values() for place in found]
+    others = [place for place, name in enumerate(header) if name and place not in taken]
+    # Any column of a log may bear on which events make a trace, and in what order.
+    lines, cells = _by_place(table, taken, others if "event" in places else [])
+    used = {
+        role: [Column(header[p], _checked(role, header[p], lines, cells[p])) for p in found]
+        for role, found in places.items()
+    }
     if "event" in places:
-        parsed = join_events(lines, by_role)
+        unused = [Column(header[place], _texts(cells[place])) for place in others]
+        parsed = Log(lines, used, unused).joined(columns)
         if columns.event == "auto" and len(parsed.ids or ()) == len(lines) > 1:
-            raise Fault(table.line, _trace_or_event(table.header[places["event"]]))
+            raise Fault(table.line, _trace_or_event(used["event"][0].name))
     else:
-        cells = list(zip(lines, by_role.get("label", repeat("")), by_role["trace"], strict=False))
-        parsed = split_cells(cells, separator, known)
+        labels = used["label"][0].cells if "label" in used else repeat("")
+        parsed = cutting.split(list(zip(lines, labels, used["trace"][0].cells, strict=False)))
         parsed.rows = traces = list(parsed.rows)
         if "id" in places:
-            parsed.ids = by_role["id"]
+            parsed.ids = [*map("/".join, zip(*(each.cells for each in used["id"]), strict=True))]
             repeated = len(set(parsed.ids)) < len(lines) and any(parsed.ids)
             if repeated and columns.trace == "auto" and all(len(row[2]) < 2 for row in traces):
-                raise Fault(table.line, _trace_or_event(table.header[places["trace"]]))
-    used = [f"{role} in '{table.header[place]}'" for role, place in places.items()]
-    unused = [
-        shown(name) for i, name in enumerate(table.header) if name and i not in places.values()
-    ]
-    notes = [*table.notes, ", ".join(used), *([f"not used: {some(unused)}"] if unused else [])]
-    return replace(parsed, notes=notes + parsed.notes)
+                raise Fault(table.line, _trace_or_event(used["trace"][0].name))
+    roles = (f"{role} in '{column.name}'" for role in used for column in used[role])
+    left = [f"not used: {some([shown(header[place]) for place in others])}"] if others else []
+    return replace(parsed, notes=[*table.notes, ", ".join(roles), *left, *parsed.notes])
 
 
 def _trace_or_event(name: str) -> str:
@@ -131,21 +152,27 @@ def _trace_or_event(name: str) -> str:
     )
 
 
-def _by_role(table: Table, places: dict[str, int]) -> tuple[list[int], dict[str, list[Any]]]:
-    """Each row's line, and each role's column."""
+def _by_place(
+    table: Table, needed: list[int], others: list[int]
+) -> tuple[list[int], dict[int, list[Any]]]:
+    """Each row's line, and the cells at each of these places. A row may end before the others."""
     width = max((place + 1 for place, name in enumerate(table.header) if name), default=0)
-    lines, cells, last = [], [], max(places.values())
-    pick = itemgetter(*places.values(), last)  # With one place it would give no tuple.
+    places, lines, cells, last = needed + others, [], [], max(needed)
+    pick = itemgetter(*places, last)  # With one place it would give no tuple.
     for number, row in table.records:
-        if len(row) != width and (any(row[width:]) or len(row) <= last):
-            advice = ": put a cell that holds the delimiter in quotes" if len(row) > width else ""
-            raise Fault(number, f"the header has {width} columns, and this row {len(row)}{advice}")
+        if len(row) != width:
+            if any(row[width:]) or len(row) <= last:
+                advice = ": put a cell that holds the delimiter in quotes" * (len(row) > width)
+                counts = f"the header has {width} columns, and this row {len(row)}"
+                raise Fault(number, counts + advice)
+            row.extend([""] * (width - len(row)))
         lines.append(number)
         cells += pick(row)
-    return lines, {
-        role: _checked(role, table.header[place], lines, cells[offset :: len(places) + 1])
-        for offset, (role, place) in enumerate(places.items())
-    }
+    return lines, {place: cells[i :: len(places) + 1] for i, place in enumerate(places)}
+
+
+def _texts(column: list[Any]) -> list[str]:
+    return [cell if isinstance(cell, str) else "" for cell in column]
 
 
 def _checked(role: str, name: str, lines: list[int], column: list[Any]) -> list[Any]:

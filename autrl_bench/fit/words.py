@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,17 @@ class Parsed:
     ids: list[str] | None = None
     split: bool = True
     """Whether the letters were cut out of a longer text, and so might be cut wrongly."""
+    separator: str | None = None
+
+
+class Labelling(NamedTuple):
+    """What classes mean: ``labels`` has some by their canonical name, and ``rest`` is for others.
+
+    With ``rest`` None, no other class may occur.
+    """
+
+    labels: dict[str, int]
+    rest: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +47,7 @@ class Words:
     """A file's traces, laid end to end in ``symbols``, and the line that each begins on.
 
     ``classes`` has each spelling of a class, with its label and its number of traces.
+    ``separator`` and ``labelling`` are what reading the file decided, and hold for its test file.
     """
 
     format: str
@@ -46,6 +59,8 @@ class Words:
     classes: dict[str, tuple[int, int]]
     notes: list[str]
     ids: list[str] | None
+    separator: str | None
+    labelling: Labelling | None = None
 
     def labelled(self) -> "Words":
         """Without the unlabelled traces, or the letters that they alone have."""
@@ -89,7 +104,8 @@ def pack(format: str, parsed: Parsed) -> tuple[Words, list[str]]:
     alphabet = in_order(letters)
     rank = np.argsort([letters[letter] for letter in alphabet]).astype(np.int32)
     arrays = rank[np.asarray(symbols)], np.asarray(lengths), np.asarray(labels), np.asarray(lines)
-    return Words(format, alphabet, *arrays, {}, parsed.notes, parsed.ids), list(classes)
+    words = Words(format, alphabet, *arrays, {}, parsed.notes, parsed.ids, parsed.separator)
+    return words, list(classes)
 
 
 def in_order(letters: Iterable[str]) -> list[str]:

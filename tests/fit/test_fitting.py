@@ -3,6 +3,8 @@ import itertools
 import json
 import os
 import random
+import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -99,15 +101,41 @@ def test_test_scores_count_every_line(write):
     )
 
 
+def test_the_test_file_is_scored_in_the_training_files_reading(write):
+    train = write(["run,case,event,y", "1,1,log in,N", "1,1,buy,N", "2,1,buy,P", "2,2,log in,F"])
+    test = write(["run,case,event,y", "1,1,log in,F", "2,1,log in,N", "2,1,buy,N"], "test.txt")
+    score = fit(train, "columns.id=[run,case]", "positive=N", test=test).result["test"]
+    assert (score["rows"], score["errors"]) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        (["trace,y", "a > b,1", "b > a,0"], r"say (\S+)\)"),
+        (["trace,y", "a --> b,1", "b --> a,0"], r"say (\S+)\)$"),
+        (["trace,y", "b a,F", "a b,N"], r"another \(say (\S+)\)"),
+        (["id,event,Done (time),y", "1,b,2,1", "1,a,1,1", "2,b,1,0", "2,a,2,0"], r"with ('.*'),"),
+        (["Run ID,case,event,y", "1,1,a,1", "1,1,b,1", "2,1,b,0", "2,1,a,0"], r"two \(say (.*)\)"),
+    ],
+)
+def test_the_setting_that_a_refusal_names_can_be_pasted_into_a_shell(write, lines, advice):
+    given = {"positive": "N"} if "a b,N" in lines else {}
+    with pytest.raises(UserError) as refusal:
+        fit(write(lines), **given)
+    overrides = shlex.split(re.search(advice, str(refusal.value))[1])
+    automaton = fit(write(lines), *overrides, learner="rpni").automaton
+    assert (automaton.label("ab"), automaton.label("ba")) == (1, 0)
+
+
 def test_it_says_what_it_read_and_names_the_letters_that_only_the_test_has(write):
     train = write(["trace,label,by", "tea milk,Yes,me", "milk,no,me", "milk tea,no,me", "tea,NA,"])
-    fitted = fit(train, test=write(["+ Tea milk", "- milk"], "test.txt"))
+    fitted = fit(train, test=write(["+ teas milk", "- milk"], "test.txt"))
     for words in (
         "trace in 'trace', label in 'label'; not used: 'by'",
         "3 labelled traces, and 1 with no label",
         "positive 'Yes' 1; negative 'no' 2; no label 'NA' 1",
         "2 letters: 'tea', 'milk'",
-        "ignored: 'Tea'. Did you mean 'tea'?",
+        "ignored: 'teas'. Did you mean 'tea'?",
     ):
         assert words in str(fitted)
 
