@@ -11,12 +11,14 @@ from autrl_bench.core.memory import AutomatonMemory
 from autrl_bench.core.task import Task
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.core.world import World, blaming
+from autrl_bench.evaluation.criterion import Target
 from autrl_bench.evaluation.evaluator import Evaluator
 from autrl_bench.evaluation.monitor import CurvePoint, Monitor
 from autrl_bench.inference.modeller import Modeller, Refit
 from autrl_bench.inference.schedule import Relearning
 from autrl_bench.loop import autrl
 from autrl_bench.utils.errors import UserError
+from autrl_bench.utils.seeding import seeded_globals
 
 
 class Training:
@@ -33,6 +35,7 @@ class Training:
         seed: int,
         budget: int,
         solved_score: float,
+        stated_target: Target | None = None,
         stop_when_solved: bool,
         eval_spacing: float,
     ) -> None:
@@ -51,16 +54,15 @@ class Training:
 
         self.on_evaluation: list[Callable[[CurvePoint], None]] = []
         self.on_refit: list[Callable[[Refit], None]] = []
-        self.task, self.agent = task, agent
+        self.task, self.agent, self._seed = task, agent, seed
         self.world = World(task, memory, max_states=max_states, budget=budget, seed=seed)
         self.modeller = Modeller(self.world, learner, alphabets, relearning, self.on_refit)
         self.world.refit_due = self.modeller.refit_due
-        self.evaluator = Evaluator(task, seed, solved_score=solved_score)
+        self.evaluator = Evaluator(task, seed, _target(task, solved_score, stated_target))
         self.monitor = Monitor(
             self.world,
             agent,
             self.evaluator,
-            solved_score=solved_score,
             spacing=eval_spacing,
             stop_when_solved=stop_when_solved,
             listeners=self.on_evaluation,
@@ -69,10 +71,21 @@ class Training:
 
     def run(self) -> None:
         try:
-            with blaming(rl=self.agent, task=self.task):
+            with blaming(rl=self.agent, task=self.task), seeded_globals(self._seed):
                 autrl(self.world, self.agent, self.modeller, self.monitor)
         finally:
             self.world.close()
+
+
+def _target(task: Task, solved_score: float, stated: Target | None) -> Target | None:
+    if task.optimal_return() is None:
+        return stated
+    if stated:
+        raise UserError(
+            "solved_success and solved_return are for a task without an optimum. This one has a"
+            " score: set solved_score"
+        )
+    return Target("score", solved_score)
 
 
 def _that_read(alphabet: Alphabet | Sequence[Alphabet], vocabulary: Vocabulary) -> list[Alphabet]:

@@ -12,6 +12,8 @@ seed: 0
 budget: 500000          # most environment steps
 gamma: 0.95             # the discount of the score, and of the built-in agents
 solved_score: 0.96      # the score that a solved run reaches and holds
+solved_success: null    # for a task without an optimum: the success rate that solves it,
+solved_return: null     # or else the mean undiscounted return that does
 stop_when_solved: true
 eval_spacing: 1.1       # each evaluation comes this many times as far into the run as the last
 label: null             # this method's name in reports and W&B

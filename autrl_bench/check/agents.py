@@ -213,6 +213,8 @@ def handles_other_spaces(subject: Subject) -> None:
 def learns(subject: Subject) -> None:
     """It learns a three-step errand that takes memory."""
     trial = _trial(subject)
+    if trial.agent.acts_at_random:
+        raise Skip("it acts at random")
     if trial.world.max_states == 1 and not trial.agent.recurrent:
         raise Skip("it has no memory, and refuses automata")
     with closing(Evaluator(trial.task, 0)) as evaluator, suppress(BudgetSpent):

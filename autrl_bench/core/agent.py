@@ -24,6 +24,9 @@ class Agent(ABC):
     recurrent: bool = False
     """Whether ``act`` depends on ``hidden``. Other policies can be scored exactly."""
 
+    acts_at_random: ClassVar[bool] = False
+    """Whether its policy is the uniformly random one, which is scored without calling ``act``."""
+
     @abstractmethod
     def setup(self, world: World) -> None:
         """Get ready, without taking a step. Raise ``UserError`` if this world cannot work."""

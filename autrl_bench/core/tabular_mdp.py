@@ -69,6 +69,15 @@ class Dynamics:
     def deterministic(self) -> bool:
         return all(len(options) == 1 for row in self.outcomes for options in row)
 
+    def at_random(self) -> "Dynamics":
+        """The same with one action, which is any of these with equal chance."""
+
+        def mixed(row: list[list[Outcome]]) -> list[list[Outcome]]:
+            options = [Outcome(o.probability / len(row), *o[1:]) for each in row for o in each]
+            return [options] if row else []
+
+        return Dynamics(self.states, self.starts, [mixed(row) for row in self.outcomes])
+
     def best_returns(self, horizon: int, gamma: float = GAMMA) -> Floats:
         """The best expected discounted return from each start, for a policy that sees the state."""
         return self._values(horizon, gamma)[: len(self.starts)]

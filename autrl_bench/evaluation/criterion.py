@@ -1,6 +1,7 @@
 """When a run counts as solved. Reports need this too, so it imports nothing heavy."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 RULE = "held"
 """This rule's name in ``result.json``."""
@@ -15,9 +16,17 @@ def reaches(score: float | None, solved_score: float) -> bool:
     return score is not None and score >= solved_score - ROUNDING
 
 
+@dataclass(frozen=True)
+class Target:
+    """What a passing evaluation shows of the policy: a mean of at least ``value``."""
+
+    measure: Literal["score", "success_rate", "undiscounted_return"]
+    value: float
+
+
 @dataclass
 class Stretch:
-    """Evaluations in a row that reach the score, from this many steps and episodes of training."""
+    """Evaluations in a row that pass, from this many steps and episodes of training."""
 
     steps: int
     episodes: int

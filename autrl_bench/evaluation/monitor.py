@@ -6,13 +6,13 @@ from typing import Any
 
 from autrl_bench.core.agent import Agent
 from autrl_bench.core.world import World
-from autrl_bench.evaluation.criterion import Stretch, reaches
+from autrl_bench.evaluation.criterion import Stretch
 from autrl_bench.evaluation.evaluator import Evaluation, Evaluator
 from autrl_bench.utils.errors import UserError, called
 
 LEAST_ALLOWANCE = 20_000
 UNSCORED_EPISODES = 2
-"""Without a score, this many training episodes end between evaluations, which sample 16 each."""
+"""Without a target, this many training episodes end between evaluations, which sample 16 each."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class CurvePoint:
 class Monitor:
     """Evaluates after the first round that ends ``spacing`` times as far in as the last one did.
 
-    It also evaluates as soon as a passing score would have held for long enough.
+    It also evaluates as soon as a passing score would have held for long enough. A sampled one
+    must then pass on fresh episodes too, since those that began the stretch may have been lucky.
     """
 
     def __init__(
@@ -39,13 +40,11 @@ class Monitor:
         agent: Agent,
         evaluator: Evaluator,
         *,
-        solved_score: float,
         spacing: float,
         stop_when_solved: bool,
         listeners: Sequence[Callable[[CurvePoint], None]],
     ) -> None:
         self.curve: list[CurvePoint] = []
-        self.solved_score = solved_score
         self.steps_to_solve: int | None = None
         """The start of the first stretch that held."""
         self.stretch: Stretch | None = None
@@ -55,7 +54,8 @@ class Monitor:
         self._world, self._agent, self._evaluator = world, agent, evaluator
         self._spacing, self._stop_when_solved = spacing, stop_when_solved
         self._listeners = listeners
-        self._steps = 0
+        self._steps, self._episodes_noted = 0, 0
+        self._fresh: dict[int, Evaluation] = {}
 
     @property
     def seen_enough(self) -> bool:
@@ -86,7 +86,10 @@ class Monitor:
             raise UserError(f"{called(self._agent)}.train took no step in its round")
         self._steps = self._world.steps
         if not self.curve or self._scheduled(self.curve[-1]) or self._confirmation_due():
-            self._record(self._evaluator.evaluate(self._agent, self._world.memory))
+            result = self._evaluate(final=False)
+            if result.passes and result.episodes and self._confirmation_due():
+                result = self._on_fresh_episodes()
+            self._record(result)
         if self.stretch and self._confirmation_due():
             self.stretch.confirmed = True
             self.steps_to_solve = self.steps_to_solve or self.stretch.steps
@@ -108,15 +111,26 @@ class Monitor:
 
     def final(self) -> Evaluation:
         """Score the last policy. No update need have preceded this, so it confirms nothing."""
-        memory = self._world.memory
-        evaluation = self._evaluator.evaluate(
-            self._agent, memory, final=True, allowance=self.allowance
-        )
+        evaluation = self._on_fresh_episodes()
         if not self.curve or self.curve[-1].env_steps < self._world.steps:
             self._record(evaluation)
-        elif not reaches(evaluation.score, self.solved_score):
+        elif not evaluation.passes:
             self.stretch = None
         return evaluation
+
+    def _on_fresh_episodes(self) -> Evaluation:
+        """Later evaluations replay these episodes, so a policy that fails gets no second try."""
+        if (steps := self._world.steps) not in self._fresh:
+            if self._evaluator.target:
+                self._evaluator.switch_to(steps)
+            self._fresh = {steps: self._evaluate(final=True)}
+        return self._fresh[steps]
+
+    def _evaluate(self, final: bool) -> Evaluation:
+        returns = self._world.experience.returns
+        self._evaluator.allow_for(returns[self._episodes_noted :])
+        self._episodes_noted = len(returns)
+        return self._evaluator.evaluate(self._agent, self._world.memory, final, self.allowance)
 
     @property
     def _progress(self) -> tuple[int, int]:
@@ -124,7 +138,7 @@ class Monitor:
 
     def _scheduled(self, last: CurvePoint) -> bool:
         steps, episodes = self._progress
-        affordable = last.score is not None or episodes >= last.episodes + UNSCORED_EPISODES
+        affordable = bool(self._evaluator.target) or episodes >= last.episodes + UNSCORED_EPISODES
         return affordable and steps >= self._spacing * last.env_steps
 
     def _confirmation_due(self) -> bool:
@@ -141,7 +155,6 @@ class Monitor:
             automaton_states=self._world.memory.published().n_states,
         )
         self.curve.append(point)
-        passes = reaches(point.score, self.solved_score)
-        self.stretch = (self.stretch or Stretch(*self._progress)) if passes else None
+        self.stretch = (self.stretch or Stretch(*self._progress)) if result.passes else None
         for listener in self._listeners:
             listener(point)

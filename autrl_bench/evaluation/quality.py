@@ -15,6 +15,7 @@ from autrl_bench.core.world import World
 from autrl_bench.evaluation.observer import TOLERANCE, Move, hides_rewards, is_exact, plain_moves
 from autrl_bench.evaluation.rollout import Episode, play
 from autrl_bench.utils.arrays import Floats, Ints
+from autrl_bench.utils.seeding import seeded_globals
 
 RANDOM_SHARES = np.tile([0.0, 0.1, 0.3, 1.0], 8)
 """For each episode of a batch, the share of its actions that is random."""
@@ -128,6 +129,7 @@ def _fresh_rewards(
     predicted: list[float] = []
     times: list[int] = []
     with ExitStack() as stack:
+        stack.enter_context(seeded_globals(0))
         envs = [stack.enter_context(task.make_eval_env()) for _ in RANDOM_SHARES]
         while True:
             firsts = [env.reset(seed=int(rng.integers(2**31)))[0] for env in envs]

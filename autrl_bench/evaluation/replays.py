@@ -1,7 +1,6 @@
 """Sampled episodes that need not be played again, since a policy would repeat them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +10,12 @@ from autrl_bench.core.memory import Memory
 from autrl_bench.evaluation.rollout import Episode, Move, Summary
 
 
-class _Played(NamedTuple):
-    summary: Summary
-    start: tuple[str, int]
-    moves: tuple[Move, ...]
-
-
 class Replays:
     """Episodes of a policy without hidden state, by the number that fixes their chance events."""
 
     def __init__(self) -> None:
-        self._played: dict[int, _Played] = {}
+        self.summaries: dict[int, Summary] = {}
+        self._paths: dict[tuple[Move, ...], list[int]] = {}
         self._named: dict[str, Named] = {}
 
     def add(
@@ -29,19 +23,19 @@ class Replays:
     ) -> None:
         shared: dict[Move, Move] = {}
         for number, episode, summary in zip(numbers, episodes, summaries, strict=True):
-            moves = tuple(shared.setdefault(move, move) for move in episode.moves)
-            self._played[number] = _Played(summary, moves[0][:2], moves)
+            path = tuple(shared.setdefault(move, move) for move in episode.moves)
+            self._paths.setdefault(path, []).append(number)
+            self.summaries[number] = summary
             self._named |= episode.named
 
-    def repeated_by(self, policy: Policy, memory: Memory) -> dict[int, Summary]:
-        """Forget the episodes in which this policy or memory would differ, and return the rest."""
-        moves = list(dict.fromkeys(move for each in self._played.values() for move in each.moves))
+    def keep_repeated_by(self, policy: Policy, memory: Memory) -> None:
+        """Forget the episodes in which this policy or memory would differ."""
+        moves = list(dict.fromkeys(move for path in self._paths for move in path))
         names = {name for source, _, _, target, *_ in moves for name in (source, target)}
         named = self._named = {name: self._named[name] for name in names}
         places = list(dict.fromkeys(move[:2] for move in moves))
         if not places:
-            self._played = {}
-            return {}
+            return
         seen, states = [named[name].value for name, _ in places], [state for _, state in places]
         chosen = dict(
             zip(places, policy(seen, np.array(states) % memory.n_states, None)[0], strict=True)
@@ -53,11 +47,9 @@ class Replays:
             or (state >= memory.n_states and not memory.counts)
             or memory.step_named(state, named[source], action, named[target], paid)[0] != after
         }
-        starts = {each.start for each in self._played.values()}
+        starts = {path[0][:2] for path in self._paths}
         starts = {(name, q) for name, q in starts if memory.start(named[name].value) == q}
-        self._played = {
-            number: each
-            for number, each in self._played.items()
-            if each.start in starts and changed.isdisjoint(each.moves)
-        }
-        return {number: each.summary for number, each in self._played.items()}
+        for path in list(self._paths):
+            if path[0][:2] not in starts or not changed.isdisjoint(path):
+                for number in self._paths.pop(path):
+                    del self.summaries[number]

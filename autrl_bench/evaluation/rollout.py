@@ -15,12 +15,17 @@ Move = tuple[str, int, int, str, bool, int]
 
 
 class Summary(NamedTuple):
-    """A finished episode. ``success`` is None if nothing in it tells."""
+    """A finished episode."""
 
     discounted_return: float
     undiscounted_return: float
-    success: bool | None
     steps: int
+    success: float
+    """1 or 0 if the environment says, and else NaN."""
+    final_payment: float
+    """The reward of the step that terminated it, if positive. Otherwise 0."""
+    other_payments: int
+    """How many other rewards were positive."""
 
 
 @dataclass
@@ -39,7 +44,8 @@ class Episode:
     moves: dict[Move, None] = field(default_factory=dict)
     """The distinct ones, in order."""
     over: bool = False
-    success: bool | None = False
+    terminated: bool = False
+    success: bool | None = None
 
     def __post_init__(self) -> None:
         self.state = self.memory.start(self.observation)
@@ -63,23 +69,20 @@ class Episode:
             self.named[target.name] = target
         if terminated or truncated:
             verdict = getattr(self.env, "succeeded", info.get("is_success"))
-            self.success = self._went_well(terminated) if verdict is None else bool(verdict)
-            self.over = True
-
-    def _went_well(self, terminated: bool) -> bool | None:
-        """Success, in an environment that does not say."""
-        rewards, spec = self.rewards, self.env.unwrapped.spec
-        if terminated and rewards[-1] > max([0.0, *rewards[:-1]]):
-            return True
-        if spec is not None and spec.reward_threshold is not None:
-            return sum(rewards) >= spec.reward_threshold
-        # The best episode and the worst alike may have costs, or be all wages.
-        return max(rewards) > 0 if min(rewards) == 0 else None
+            self.success = None if verdict is None else bool(verdict)
+            self.over, self.terminated = True, bool(terminated)
 
     def summary(self, gamma: float) -> Summary:
-        rewards = self.rewards
-        discounted = sum(gamma**time * reward for time, reward in enumerate(rewards) if reward)
-        return Summary(discounted, sum(rewards), self.success, len(rewards))
+        paid = [(time, reward) for time, reward in enumerate(self.rewards) if reward]
+        last = max(self.rewards[-1], 0.0) * self.terminated
+        return Summary(
+            discounted_return=sum(gamma**time * reward for time, reward in paid),
+            undiscounted_return=sum(self.rewards),
+            steps=len(self.rewards),
+            success=np.nan if self.success is None else self.success,
+            final_payment=last,
+            other_payments=sum(reward > 0 for _, reward in paid) - (last > 0),
+        )
 
 
 def play(

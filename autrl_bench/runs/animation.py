@@ -18,6 +18,7 @@ from autrl_bench.runs.factor_view import FactorView
 from autrl_bench.runs.predictions import read_memory
 from autrl_bench.training import Training
 from autrl_bench.utils.files import atomic
+from autrl_bench.utils.seeding import seeded_globals
 
 MAX_STEPS = 150
 STEP_MS, PAUSE_MS = 400, 1500
@@ -36,7 +37,7 @@ def record(training: Training) -> list[Frame]:
     memory = training.world.memory
     view, ordinary = FactorView(memory), memory.step_rewards.ordinary
     goals = np.flatnonzero(view.automata["q"].outputs == 1).tolist() if view.lone else []
-    with training.task.make_eval_env() as env:
+    with seeded_globals(0), training.task.make_eval_env() as env:
         if "rgb_array" in env.metadata.get("render_modes", ()):
             env.unwrapped.render_mode = "rgb_array"
         episode = Episode(env, memory, env.reset(seed=0)[0])

@@ -11,10 +11,12 @@ from numpy.random import default_rng
 from autrl_bench.config.composition import KINDS, plain
 from autrl_bench.config.instantiate import as_node, build, locate, of_kind
 from autrl_bench.config.options import checked_options
+from autrl_bench.evaluation.criterion import Target
 from autrl_bench.evaluation.evaluator import Evaluator
 from autrl_bench.inference.schedule import Relearning
 from autrl_bench.runs.held_out import held_out_evaluators
 from autrl_bench.training import Training
+from autrl_bench.utils.errors import UserError
 
 
 @dataclass(kw_only=True)
@@ -33,6 +35,8 @@ class Settings:
     budget: Annotated[int, Ge(1), Le(2**31 - 1)]
     gamma: Annotated[float, Gt(0), Lt(1)]
     solved_score: Annotated[float, Gt(0), Le(1)]
+    solved_success: Annotated[float, Gt(0), Le(1)] | None
+    solved_return: float | None
     stop_when_solved: bool
     eval_spacing: Annotated[float, Ge(1)]
     label: str | int | None
@@ -47,6 +51,16 @@ class Settings:
     learner: dict[str, Any]
     rl: dict[str, Any]
     alphabet: dict[str, Any]
+
+    @property
+    def stated_target(self) -> Target | None:
+        if self.solved_success is not None and self.solved_return is not None:
+            raise UserError("set solved_success or solved_return, not both")
+        if self.solved_success is not None:
+            return Target("success_rate", self.solved_success)
+        if self.solved_return is not None:
+            return Target("undiscounted_return", self.solved_return)
+        return None
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,7 @@ class Assembly:
             seed=self._seed,
             budget=self.settings.budget,
             solved_score=self.settings.solved_score,
+            stated_target=self.settings.stated_target,
             stop_when_solved=self.settings.stop_when_solved,
             eval_spacing=self.settings.eval_spacing,
         )

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from autrl_bench.core.experience import Experience
 from autrl_bench.core.finite_task import FiniteTask
 from autrl_bench.core.memory import AutomatonMemory
 from autrl_bench.evaluation.criterion import reaches
@@ -14,9 +15,18 @@ from autrl_bench.evaluation.observer import lacks_something
 from autrl_bench.evaluation.quality import Quality, measure
 from autrl_bench.training import Training
 
+LEAST_EPISODES = 20
+"""In fewer, even a fixed map may show most of its places once."""
+
 
 class Failure(StrEnum):
     UNCONFIRMED = "its last score passes, but the budget ended before that had held for long enough"
+    TOO_NOISY = "its returns vary too much for the evaluation to show that it meets the target"
+    SUCCESS_UNKNOWN = "the environment does not say what success is: set task.success_return"
+    NEW_OBSERVATIONS = (
+        "most of what it saw in an episode came in no other, as where the layout is drawn anew,"
+        " and a memory is learned only from observations that recur"
+    )
     NO_REWARD = "no reward was seen in training"
     NO_ENDING = "every training step paid the same, and no episode ended before the horizon"
     ONLY_ENDINGS = (
@@ -45,7 +55,7 @@ class Failure(StrEnum):
 @dataclass(frozen=True)
 class Assessment(Quality):
     failure: str | None
-    """None for a run that is solved, or that has no score and had something to learn from."""
+    """None for a run that is solved, or that has no target and could learn."""
 
 
 def assess(training: Training) -> Assessment:
@@ -67,16 +77,21 @@ def _failure(training: Training, predicts: bool) -> Failure | None:
     # Where every step pays, never ending is the best that can happen.
     if constant and rewards[0] < 0 and not world.experience.steps["terminated"].any():
         return Failure.NO_ENDING
-    if task.optimal_return() is None:
+    if _needs_recurring_observations(training) and _share_seen_once(world.view.experience) > 0.5:
+        return Failure.NEW_OBSERVATIONS
+    if (target := training.evaluator.target) is None:
         return None
+    final = monitor.final()
+    if (mean := getattr(final, target.measure)) is None:
+        return Failure.SUCCESS_UNKNOWN
+    if reaches(mean, target.value) and not final.passes:
+        return Failure.TOO_NOISY
     if constant:
         return Failure.ONLY_ENDINGS
     if isinstance(task, FiniteTask) and task.scored_task() is not task and not predicts:
-        evaluator = Evaluator(task, 0, solved_score=monitor.solved_score, as_trained=True)
-        with closing(evaluator):
-            score = evaluator.evaluate(training.agent, world.memory).score
-        if reaches(score, monitor.solved_score):
-            return Failure.NO_CARRY_OVER
+        with closing(Evaluator(task, 0, target, as_trained=True)) as evaluator:
+            if evaluator.evaluate(training.agent, world.memory).passes:
+                return Failure.NO_CARRY_OVER
     refits = training.modeller.refits
     if not refits and world.max_states == 1 and not predicts:
         return Failure.POLICY if training.agent.recurrent else Failure.NO_MEMORY
@@ -94,6 +109,23 @@ def _failure(training: Training, predicts: bool) -> Failure | None:
         return Failure.CAP
     fits = bool(refits) and not refits[-1].errors and not world.mispredictions
     return Failure.UNSEEN if fits else Failure.MISPREDICTIONS
+
+
+def _needs_recurring_observations(training: Training) -> bool:
+    world = training.world
+    return world.max_states > 1 and world.memory.vocabulary.discrete
+
+
+def _share_seen_once(experience: Experience) -> float:
+    """Of the steps, those from an observation of one episode alone. 0 if episodes are too few."""
+    if len(experience.returns) < LEAST_EPISODES:
+        return 0.0
+    episodes: list[int] = []
+    for step, previous in enumerate(experience.steps["previous"].tolist()):
+        episodes.append(step if previous < 0 else episodes[previous])
+    seen = experience.moves["source"][experience.steps["move"]].astype(np.int64)
+    pairs = np.unique(seen * len(seen) + episodes)
+    return float(np.mean(np.bincount(pairs // len(seen))[seen] == 1))
 
 
 def _despite_the_rewards(training: Training) -> Failure:

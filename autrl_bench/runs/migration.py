@@ -5,6 +5,9 @@ from typing import Any
 
 _FORMAT_1 = {"gamma": 0.95, "solved_score": 0.95}
 """Settings that were constants."""
+_ADDED = dict.fromkeys(("solved_success", "solved_return"))
+"""Settings that came later, at the values that change nothing."""
+_RANDOM = ("random_score", "random_return", "random_undiscounted_return", "random_success_rate")
 _RETIRED = ("asking", "repeating", "partway", "novelty_detour", "detour_asking")
 """Behaviours of exploration that ``rl.without`` could name."""
 _SINCE_FORMAT_2 = (
@@ -15,7 +18,7 @@ _SINCE_FORMAT_2 = (
 
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     """A run's stored config, with the top-level settings that it ran under but does not name."""
-    config = _FORMAT_1 | deepcopy(config)
+    config = _FORMAT_1 | _ADDED | deepcopy(config)
     if isinstance(config.get("relearn"), dict):
         config["relearn"].setdefault("predict", "rewards")
     if isinstance(agent := config.get("rl"), dict) and isinstance(agent.get("without"), list):
@@ -27,7 +30,8 @@ def upgraded_result(result: dict[str, Any]) -> dict[str, Any]:
     """A run's ``result.json``. What its release did not measure is None."""
     if "steps_to_solve" not in result:
         return result
-    result = {"continued_at": [], "automaton_counters": 0, "memory": None, **result}
+    later = {"continued_at": [], "automaton_counters": 0, "memory": None, "evaluation_stream": 0}
+    result = {**later, **_ADDED, **dict.fromkeys(_RANDOM), **result}
     if "config" in result or result["format"] == 1:
         result["config"] = upgraded_config(result.get("config", {}))
     if result["format"] > 1:

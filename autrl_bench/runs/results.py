@@ -75,10 +75,12 @@ def outcome(assembly: Assembly, final: Evaluation) -> dict[str, Any]:
     memory, refits = training.world.memory, training.modeller.refits
     automaton, quality = FactorView(memory).product(), asdict(assess(training))
     letters = {letter for _, letter, _, _ in automaton.edges()}
+    stretch, random = training.monitor.stretch, training.evaluator.random_policy(memory)
     findings = {
         "steps_to_solve": training.monitor.steps_to_solve,
         "stayed_solved": training.monitor.stayed_solved,
         "lasting_steps_to_solve": training.monitor.lasting_steps_to_solve,
+        "passing_since": stretch and stretch.steps,
         "final_score": final.score,
         "final_return": final.mean_return,
         "final_undiscounted_return": final.undiscounted_return,
@@ -86,7 +88,13 @@ def outcome(assembly: Assembly, final: Evaluation) -> dict[str, Any]:
         "undiscounted_standard_error": final.undiscounted_standard_error,
         "evaluation_episodes": final.episodes,
         "evaluation_allowance": training.monitor.allowance,
+        "evaluation_stream": final.stream,
         "success_rate": final.success_rate,
+        "random_score": random.score,
+        "random_return": random.mean_return,
+        "random_undiscounted_return": random.undiscounted_return,
+        "random_success_rate": random.success_rate,
+        "random_undiscounted_standard_error": random.undiscounted_standard_error,
         **_without_memory(training),
         "held_out": _held_out(assembly),
         "env_steps": training.world.steps,
@@ -110,6 +118,8 @@ def outcome(assembly: Assembly, final: Evaluation) -> dict[str, Any]:
         "privileges": assembly.privileges,
         "gamma": assembly.settings.gamma,
         "solved_score": assembly.settings.solved_score,
+        "solved_success": assembly.settings.solved_success,
+        "solved_return": assembly.settings.solved_return,
         "solved_rule": RULE,
         "label": assembly.settings.label,
         "seed": assembly.settings.seed,

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -20,6 +21,7 @@ from autrl_bench.runs.summary import summary
 from autrl_bench.runs.wrapper import WithMemory
 from autrl_bench.training import Training
 from autrl_bench.utils.files import read_json
+from autrl_bench.utils.seeding import seeded_globals
 
 
 class Step(NamedTuple):
@@ -66,16 +68,12 @@ class Run:
 
     def evaluate(self) -> Evaluation:
         """Score the policy as the run did at its end."""
-        training = self.training
-        try:
-            return training.evaluator.evaluate(
-                training.agent,
-                training.world.memory,
-                final=True,
-                allowance=self.evaluation_allowance,
-            )
-        finally:
-            training.evaluator.close()
+        agent, memory = self.training.agent, self.training.world.memory
+        with closing(self.training.evaluator) as evaluator:
+            evaluator.switch_to(self.evaluation_stream)
+            if self.evaluation_episodes:
+                return evaluator.repeat(agent, memory, self.evaluation_episodes)
+            return evaluator.evaluate(agent, memory, True, self.evaluation_allowance)
 
     def play(self, seed: int = 0) -> list[Step]:
         """One episode of the greedy policy."""
@@ -92,7 +90,7 @@ class Run:
 
     def _played(self, seed: int) -> Iterator[tuple[Step, int]]:
         task, agent, memory = self.training.task, self.training.agent, self.training.world.memory
-        with task.make_eval_env() as env:
+        with seeded_globals(seed), task.make_eval_env() as env:
             episode = Episode(env, memory, env.reset(seed=seed)[0])
             source, state = episode.seen.name, episode.state
             for _ in stepwise([episode], agent.act, scored_horizon(task)):

@@ -40,6 +40,7 @@ class Findings(Stored):
     steps_to_solve: PositiveInt | None
     stayed_solved: bool | None = None
     lasting_steps_to_solve: PositiveInt | None = None
+    passing_since: PositiveInt | None = None
     final_score: float | None
     final_return: float
     final_undiscounted_return: float | None = None
@@ -47,7 +48,13 @@ class Findings(Stored):
     undiscounted_standard_error: float | None = None
     evaluation_episodes: int | None = None
     evaluation_allowance: int | None = None
+    evaluation_stream: int = 0
     success_rate: float | None
+    random_score: float | None = None
+    random_return: float | None = None
+    random_undiscounted_return: float | None = None
+    random_success_rate: float | None = None
+    random_undiscounted_standard_error: float | None = None
     best_memoryless_score: float | None = None
     found_memoryless_score: float | None = None
     held_out: dict[str, HeldOut] = Field(default_factory=dict)
@@ -75,6 +82,8 @@ class Findings(Stored):
     privileges: dict[str, list[str]]
     gamma: float
     solved_score: float
+    solved_success: float | None = None
+    solved_return: float | None = None
     solved_rule: Literal["held", "three_in_a_row"]
     label: str | int | None = None
     seed: int | None = None

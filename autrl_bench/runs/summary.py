@@ -30,7 +30,8 @@ def method(result: Mapping[str, Any]) -> str:
 def verdict(result: Mapping[str, Any]) -> str:
     error, success = result["standard_error"], success_rate(result["success_rate"])
     if result["final_score"] is None:
-        return f"Final discounted return {measured(result['final_return'], error)}, {success}."
+        final = f"Final discounted return {measured(result['final_return'], error)}, {success}."
+        return f"{_solved(result)} {final}" if _stated_target(result) else final
     score = measured(result["final_score"], error, ".3f")
     return f"{_solved(result)} Final score {score}, {success}."
 
@@ -39,12 +40,32 @@ def _solved(result: Mapping[str, Any]) -> str:
     if result["steps_to_solve"] is None:
         return f"Not solved in {result['env_steps']:,} steps."
     solved = f"Solved after {result['steps_to_solve']:,} steps"
-    score = result["final_score"]
-    if result["stayed_solved"] is not False and reaches(score, result["solved_score"]):
+    score, least = result["final_score"], result["solved_score"]
+    if result["stayed_solved"] is not False and (score is None or reaches(score, least)):
         return f"{solved}."
-    fell = f"{solved}, but the score later fell below {result['solved_score']:g}"
+    fell = f"{solved}, but the score later fell below {least:g}"
+    if score is None:
+        fell = f"{solved}, but it later fell short again"
     lasting = result["lasting_steps_to_solve"]
     return f"{fell}." if lasting is None else f"{fell}. It holds from {lasting:,} steps on."
+
+
+def _stated_target(result: Mapping[str, Any]) -> str | None:
+    if result["solved_success"] is not None:
+        return f"a success rate of {100 * result['solved_success']:g}%"
+    if result["solved_return"] is not None:
+        return f"an undiscounted return of {result['solved_return']:g}"
+    return None
+
+
+def _random_policy(result: Mapping[str, Any]) -> str:
+    error = result["random_undiscounted_standard_error"]
+    earns = f"an undiscounted return of {measured(result['random_undiscounted_return'], error)}"
+    if result["random_success_rate"] is not None:
+        earns += f", with {success_rate(result['random_success_rate'])}"
+    if result["random_score"] is None:
+        return f"A random policy earns {earns}."
+    return f"A random policy scores {result['random_score']:z.3f} and earns {earns}."
 
 
 def success_rate(rate: float | None) -> str:
@@ -98,8 +119,11 @@ def summary(result: Mapping[str, Any], automaton: Automaton, folder: Path) -> st
     if (total := result["final_undiscounted_return"]) is not None:
         error = result["undiscounted_standard_error"]
         lines.append(undiscounted(total, error, result["evaluation_episodes"]))
+    if result["random_undiscounted_return"] is not None:
+        lines.append(_random_policy(result))
     if result["final_score"] is None:
-        lines.append("The task gives no optimal return, so there is no score.")
+        means = f" Solved means {target}." if (target := _stated_target(result)) else ""
+        lines.append(f"The task gives no optimal return, so there is no score.{means}")
     if result["solved_rule"] != RULE:
         lines.append("By its release's rule, solved means three scores in a row of 0.95 or more.")
     if result["found_memoryless_score"] is not None:

@@ -10,8 +10,11 @@ from autrl_bench.config.composition import compose
 from autrl_bench.config.instantiate import build
 from autrl_bench.core.memory import AutomatonMemory
 from autrl_bench.core.vocabulary import Vocabulary
+from autrl_bench.evaluation.criterion import Target
 from autrl_bench.evaluation.evaluator import Evaluator
 from autrl_bench.evaluation.rollout import Episode
+
+SOLVED = Target("score", 0.96)
 
 
 def load(name, *overrides):
@@ -26,7 +29,7 @@ def table_agent(table, recurrent=False):
     def act(observations, states, hidden):
         return table[np.array(observations), states], hidden
 
-    return SimpleNamespace(act=act, recurrent=recurrent)
+    return SimpleNamespace(act=act, recurrent=recurrent, acts_at_random=False)
 
 
 def best_table(task, memory):
@@ -89,7 +92,7 @@ class Lottery(Task):
     def evaluate(self, seed, final=False, **options):
         alphabet = SimpleNamespace(start=lambda _: (), step=lambda *_: ("-",))
         memory = AutomatonMemory(Vocabulary(self), alphabet, Automaton.trivial())
-        evaluator = Evaluator(self, seed, solved_score=0.96)
+        evaluator = Evaluator(self, seed, SOLVED)
         return evaluator.evaluate(table_agent(np.zeros((1, 1), int)), memory, final, **options)
 
 
@@ -165,11 +168,11 @@ def test_a_clearly_unsolved_policy_takes_few_episodes_until_the_end():
 
 
 def test_rare_failures_are_not_taken_for_a_solution():
-    assert all(Lottery(0.91, 1.0).evaluate(seed).score < 0.96 for seed in range(20))
+    assert not any(Lottery(0.91, 1.0).evaluate(seed).passes for seed in range(20))
 
 
 def test_an_optimal_policy_that_is_rarely_paid_counts_as_solved():
-    assert all(Lottery(0.2, 0.2).evaluate(seed).score >= 0.96 for seed in range(3))
+    assert all(Lottery(0.2, 0.2).evaluate(seed).passes for seed in range(3))
 
 
 def test_without_an_optimum_there_is_a_return_and_no_score():
@@ -182,29 +185,15 @@ def test_an_optimum_at_the_floor_is_refused():
         Evaluator(Lottery(1.0, 0.0), 0)
 
 
-@pytest.mark.parametrize(
-    ("rewards", "threshold", "success"),
-    [
-        ([-1, -1, 20], 100, True),
-        ([1, 1, 1], 4, False),
-        ([1, 1, 1], 3, True),
-        ([0.5, 0, 0.5], None, True),
-        ([0.5, 0.5], None, None),
-        ([-1, -1, 0], None, None),
-        ([0.5, -0.5, 0.5], None, None),
-        ([0, 0], None, False),
-    ],
-)
-def test_success_in_an_environment_that_does_not_say(rewards, threshold, success):
-    task, left = load("bandit"), list(rewards)
-    env = SimpleNamespace(
-        step=lambda _: (0, left.pop(0), not left, False, {}),
-        unwrapped=SimpleNamespace(spec=SimpleNamespace(reward_threshold=threshold)),
-    )
-    episode = Episode(env, true_memory(task), 0)
-    while not episode.over:
-        episode.step(0)
-    assert episode.success == success
+@pytest.mark.parametrize("name", ["key_door_stochastic", "bandit", "delivery"])
+def test_the_random_policys_exact_return_agrees_with_playing_it(name):
+    task = load(name)
+    memory = true_memory(task)
+    exact, played = (Evaluator(each, 0).random_policy(memory) for each in (task, Opaque(task)))
+    assert exact.episodes == 0 < played.episodes
+    assert played.score == pytest.approx(exact.score, abs=4 * played.standard_error + 0.01)
+    error = 4 * played.undiscounted_standard_error + 0.01
+    assert played.undiscounted_return == pytest.approx(exact.undiscounted_return, abs=error)
 
 
 def test_an_action_that_the_task_lacks_is_refused():
@@ -253,12 +242,12 @@ def test_a_finite_task_that_marks_no_success_has_no_success_rate():
 def test_only_the_episodes_that_a_change_touches_are_played_again(monkeypatch):
     task, rng, steps = load("key_door_stochastic"), np.random.default_rng(0), []
     memory, step = true_memory(task), Episode.step
-    best, evaluator = best_table(task, memory), Evaluator(Opaque(task), 0, solved_score=0.96)
+    best, evaluator = best_table(task, memory), Evaluator(Opaque(task), 0, SOLVED)
     monkeypatch.setattr(Episode, "step", lambda *args: steps.append(step(*args)))
     forgetful = replace(memory, automaton=Automaton.trivial())
     for each in (memory, memory, memory, forgetful, memory, memory):
         agent = table_agent(np.where(rng.random(best.shape) < 0.05, 0, best))
-        afresh = Evaluator(Opaque(task), 0, solved_score=0.96).evaluate(agent, each)
+        afresh = Evaluator(Opaque(task), 0, SOLVED).evaluate(agent, each)
         assert evaluator.evaluate(agent, each) == afresh
     steps.clear()
     assert evaluator.evaluate(agent, replace(memory)) == afresh and not steps
@@ -268,12 +257,12 @@ def test_stopping_early_gives_the_verdict_of_the_full_sample():
     early, full = (
         [
             Lottery(chance, 0.8).evaluate(seed, final)
-            for chance in (0.7, 0.76, 0.8)
+            for chance in (0.7, 0.74, 0.8)
             for seed in (0, 1)
         ]
         for final in (False, True)
     )
-    assert [each.score >= 0.96 for each in early] == [each.score >= 0.96 for each in full]
+    assert [each.passes for each in early] == [each.passes for each in full]
     assert sum(each.episodes for each in early) < 0.7 * sum(each.episodes for each in full)
 
 

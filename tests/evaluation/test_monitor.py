@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from autrl_bench import Automaton
+from autrl_bench.evaluation.criterion import reaches
 from autrl_bench.evaluation.evaluator import Evaluation
 from autrl_bench.evaluation.monitor import Monitor
 
@@ -11,8 +12,13 @@ def watched(rounds, spacing=1.0, solved_score=0.96, last=None):
     """A monitor after rounds of (steps, episodes, score), and a final evaluation at ``last``."""
     memory = SimpleNamespace(published=Automaton.trivial)
     world = SimpleNamespace(memory=memory, experience=SimpleNamespace(), budget=10**6)
-    evaluator = SimpleNamespace(evaluate=lambda *_, **__: Evaluation(world.score, 0.0, 0.0, 0.0))
-    options = {"solved_score": solved_score, "spacing": spacing, "stop_when_solved": False}
+    evaluator = SimpleNamespace(
+        target=rounds[0][2] is not None, allow_for=lambda _: None, switch_to=lambda _: None
+    )
+    evaluator.evaluate = lambda *_: Evaluation(
+        world.score, 0.0, 0.0, 0.0, passes=reaches(world.score, solved_score)
+    )
+    options = {"spacing": spacing, "stop_when_solved": False}
     monitor = Monitor(world, None, evaluator, listeners=[], **options)
 
     def reach(steps, episodes, score):
@@ -76,3 +82,18 @@ def test_without_a_score_evaluations_wait_for_two_more_episodes():
     for score, expected in (None, [5, 40, 160]), (0.0, [5, 10, 20, 40, 80, 160]):
         curve = watched([(*each, score) for each in rounds]).curve
         assert [point.env_steps for point in curve] == expected
+
+
+def test_a_sampled_stretch_must_also_pass_on_fresh_episodes():
+    memory = SimpleNamespace(published=Automaton.trivial)
+    world = SimpleNamespace(memory=memory, experience=SimpleNamespace(), budget=10**6)
+    evaluator = SimpleNamespace(target=True, allow_for=lambda _: None, stream=0)
+    evaluator.switch_to = lambda stream: setattr(evaluator, "stream", stream)
+    evaluator.evaluate = lambda *_: Evaluation(
+        1.0, 0.0, 0.0, 0.0, episodes=16, passes=evaluator.stream == 0
+    )
+    monitor = Monitor(world, None, evaluator, listeners=[], spacing=1, stop_when_solved=True)
+    for world.steps in (10, 100, 1000):
+        world.experience.returns = [0.0] * world.steps
+        monitor.after_round()
+    assert monitor.steps_to_solve is None and evaluator.stream == 100
