@@ -25,8 +25,9 @@ class Uniform(Agent):
         """It reads no state."""
 
     def act(self, observations: Sequence[Any], states: Ints, hidden: Any) -> tuple[Ints, Any]:
+        """Only ``play`` shows these. One draw serves the batch, so its size changes nothing."""
         rng = hidden or np.random.default_rng(0)
-        return rng.integers(self._world.n_actions, size=len(observations)), rng
+        return np.full(len(observations), rng.integers(self._world.n_actions)), rng
 
     def save(self) -> dict[str, NDArray[Any]]:
         return {}
