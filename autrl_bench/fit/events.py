@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 
 from autrl_bench.fit.columns import Column, Columns, names_a_group, setting
 from autrl_bench.fit.labels import MISSING, canonical
@@ -65,23 +65,29 @@ class Log:
         """Episodes are often numbered anew for each seed, worker or file."""
         name = self.used["id"][0].name
         one = f"one trace (say {setting('id', [name])})"
-        for other, cells in filter(lambda column: names_a_group(column.name), self.unused):
-            for first, *rest in traces:
-                for row in rest:
-                    if cells[row] and cells[first] and cells[row] != cells[first]:
-                        raise Fault(
-                            self.lines[row],
-                            f"this row and line {self.lines[first]} share their '{name}' but not"
-                            f" their '{other}'. They could belong to {one} or to two (say"
-                            f" {setting('id', [other, name])})",
-                        )
         # Traces that ran side by side take turns row by row, and not block by block.
-        if "order" not in self.used and len(traces) < blocks <= len(self.lines) / 2:
-            rows = next(rows for rows in traces if rows[-1] - rows[0] >= len(rows))
-            back = next(row for place, row in enumerate(rows) if row != rows[0] + place)
+        recurs = len(traces) < blocks <= len(self.lines) / 2
+        for other, cells in self.unused:
+            changes = (
+                (early, late)
+                for rows in traces
+                for early, late in pairwise(row for row in rows if cells[row])
+                if cells[early] != cells[late]
+            )
+            if not (names_a_group(other) or recurs) or not (change := next(changes, None)):
+                continue
+            if names_a_group(other) or all(b > a + 1 for a, b in chain([change], changes)):
+                raise Fault(
+                    self.lines[change[1]],
+                    f"this row and line {self.lines[change[0]]} share their '{name}' but not"
+                    f" their '{other}'. They could belong to {one} or to two (say"
+                    f" {setting('id', [other, name])})",
+                )
+        if recurs and "order" not in self.used:
+            early, late = next((a, b) for rows in traces for a, b in pairwise(rows) if b > a + 1)
             raise Fault(
-                self.lines[back],
-                f"the '{name}' of line {self.lines[rows[0]]} comes back. The rows could belong to"
+                self.lines[late],
+                f"the '{name}' of line {self.lines[early]} comes back. The rows could belong to"
                 f" {one} or to two (tell them apart with {setting('id', ['NAME', name])})",
             )
 

@@ -13,7 +13,15 @@ from autrl_bench.fit.words import Fault, shown
 _AS_THEY_STAND = "take the rows as they stand with columns.order=null"
 _FORMS = "numbers or dates such as 2024-01-31 09:30:00"
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-_DATE_OR_CLOCK = re.compile(r"\b(\d\d?:\d\d|\d{4}[-/]\d\d?[-/]\d|\d\d?[-/. ]\w+[-/. ]\d{4}\b)")
+_DATE_OR_CLOCK = re.compile(
+    r"""\b( \d\d?:\d\d                       # 9:30
+          | \d{4}[-/]\d\d?[-/]\d            # 2024-01-31
+          | \d\d?/\d\d?/\d\d                # 1/31/24
+          | \d\d?[-. ]\w+[-. ]\d{4}\b       # 31 Jan 2024
+          | ^1\d{9}                         # seconds since 1970, or parts of them
+        )""",
+    re.VERBOSE,
+)
 
 
 class Order:

@@ -288,6 +288,7 @@ def log(heading, first, second):
         ("Complete Timestamp", "2024/03/01 09:00:00.000", "2024/03/01 10:00:00.000"),
         ("created", "2024-03-01 09:00:00 UTC", "2024-03-01 10:00:00 UTC"),
         ("wallTime", "0.5", "1.25"),
+        ("created", "1700000000.25", "1700000000.5"),
         ("nr", "9", "10"),
         ("position", "1", "2"),
     ],
@@ -307,6 +308,7 @@ def test_a_column_that_speaks_against_the_files_order_must_be_chosen_or_declined
     ("text", "message"),
     [
         (log("when", "01/02/2024", "02/01/2024"), "cannot tell whether the when"),
+        (log("when", "1/2/24", "2/1/24"), "cannot tell whether the when"),
         (log("at", "9:30 AM", "1:15 PM"), "cannot tell whether the at"),
         (log("time", "2024-03-01 09:00", "2024-03-01 10:00+02:00"), "no zone, but line 2"),
         (log("time", "45352.4", "2024-03-01"), "is a number, but line 2"),
@@ -354,11 +356,17 @@ def test_episodes_that_are_numbered_anew_never_merge(read, heading, step):
 def test_episodes_with_one_clock_or_side_by_side_never_merge(read):
     for text in (
         "run,episode,time,event\n1,1,10,a\n1,1,11,b\n2,1,12,a",
+        "lot,case,time,event\nx,1,1,a\nx,1,2,b\nx,2,3,a\nx,2,4,a\ny,1,5,b\ny,1,6,a",
         "env,episode,event\n0,1,a\n1,1,b\n0,1,a\n1,1,b",
         "case,event\n1,a\n1,b\n2,a\n2,a\ncase,event\n1,b\n1,b",
     ):
         with pytest.raises(UserError, match="could belong to one trace"):
             read(text)
+
+
+def test_a_case_may_rest_and_change_hands(read):
+    rows = "1,1,a,Al,1\n1,2,b,Bo,1\n2,3,a,Al,0\n2,4,a,Al,0\n1,5,b,Al,1\n1,6,a,Al,1"
+    assert read(f"case,time,event,by,y\n{rows}") == [(tuple("abba"), 1), (("a", "a"), 0)]
 
 
 def test_a_list_of_columns_is_the_whole_id(read):
