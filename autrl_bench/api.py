@@ -16,6 +16,7 @@ from autrl_bench.core.tabular_mdp import Dynamics, Outcome
 from autrl_bench.core.task import GAMMA, Task
 from autrl_bench.core.traces import Traces
 from autrl_bench.core.world import BudgetSpent, ProductEnv, World
+from autrl_bench.evaluation.memoryless import needs_memory
 from autrl_bench.exploration.directed import Behaviour, Explorer
 from autrl_bench.inference.active_learner import ActiveLearner
 from autrl_bench.inference.columns import Columns
@@ -86,6 +87,7 @@ __all__ = [
     "is_discrete",
     "kernel",
     "load",
+    "needs_memory",
     "run",
     "vector_key",
     "walk",

@@ -1,15 +1,18 @@
 """The built-in tasks as Gymnasium environments, registered when this module is imported.
 
 ``gymnasium.make("autrl_bench.envs:autrl_bench/KeyDoor-v0")`` takes the task's options as keywords.
+The suite's ``errand`` is ``autrl_bench/SuiteErrand-v1``, and takes ``instance``.
 """
 
 from functools import cache
 from typing import Any
 
 import gymnasium as gym
+import yaml
 
 from autrl_bench.config.composition import compose, plain
 from autrl_bench.config.instantiate import build
+from autrl_bench.utils.paths import CONF
 
 VERSIONS = {
     "bandit": 0,
@@ -47,9 +50,16 @@ VERSIONS = {
 }
 """Raise a task's version with any change that can move its results."""
 
+SUITE_VERSIONS = {
+    f"suite/{path.stem}": yaml.safe_load(path.read_text("utf-8"))["task"]["version"]
+    for path in sorted((CONF / "task" / "suite").glob("*.yaml"))
+}
+"""The suite's families, which state their versions in their configs."""
+
 
 def env_id(task: str) -> str:
-    return f"autrl_bench/{task.title().replace('_', '')}-v{VERSIONS[task]}"
+    name = task.title().replace("_", "").replace("/", "")
+    return f"autrl_bench/{name}-v{(VERSIONS | SUITE_VERSIONS)[task]}"
 
 
 def make(task: str, render_mode: str | None = None, **options: Any) -> gym.Env[Any, Any]:
@@ -63,5 +73,5 @@ def _defaults(task: str) -> dict[str, Any]:
     return plain(compose(config_name=f"task/{task}").task)
 
 
-for _task in VERSIONS:
+for _task in VERSIONS | SUITE_VERSIONS:
     gym.register(env_id(_task), f"{__name__}:make", kwargs={"task": _task})

@@ -42,6 +42,8 @@ class _Catalogue:
         """A plugin that cannot be chosen is listed with the reason."""
         yield f"{group}="
         names = self._loader.get_group_options(group)
+        for folder in sorted(self._loader.list_groups(group)):
+            names += [f"{folder}/{n}" for n in self._loader.get_group_options(f"{group}/{folder}")]
         column = max(map(len, names)) + 4
         for name in names:
             try:
@@ -80,7 +82,12 @@ class _Catalogue:
             # Choosing it gives the message that a run would.
             load_config(self._loader, "config", as_override(group, name))
             raise UserError(one_line(error)) from error
-        return common | {str(each.config_path): each.package or "" for each in found.defaults}
+        # Loaded alone, a file in a subfolder has that folder in its package, as it has in no run.
+        home = f"{group}/{name}".rpartition("/")[0].replace("/", ".")
+        return common | {
+            str(each.config_path): (each.package or "").replace(home, group, 1)
+            for each in found.defaults
+        }
 
     def _options(self, group: str, name: str) -> dict[str, Any]:
         merged = OmegaConf.create({group: {}})
@@ -117,7 +124,7 @@ class _Catalogue:
     def _meanings(self, group: str, name: str) -> dict[str, str]:
         """The comment on each key, in the last of the plugin's files that has one."""
         lines = (line for config in self._configs(group, name) for line in self._lines(config))
-        return {m[1]: m[2] for line in lines if (m := re.match(r"(\w+):.*?\s# (.*)", line))}
+        return {m[1]: m[2] for line in lines if (m := re.match(r" *(\w+):.*?\s# (.*)", line))}
 
 
 def _as_typed(value: Any) -> str:

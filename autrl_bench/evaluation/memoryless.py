@@ -4,6 +4,7 @@ Branch and bound. With some observations' actions fixed, a policy that sees the 
 obeys them bounds the rest. The search branches on an observation where it takes two actions.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -30,12 +31,26 @@ class Memoryless(NamedTuple):
 def best_memoryless(task: FiniteTask, work_limit: int = WORK_LIMIT) -> Memoryless | None:
     """None for a task too large to begin on."""
     task = task.scored_task()
+    if task.horizon * len(task.dynamics.flat[2]) > work_limit:
+        return None
+    for best, work in _search(task, -np.inf):
+        found = Memoryless(round(best, 12) + 0.0, proved=work <= work_limit)
+        if not found.proved:
+            break
+    return found
+
+
+def needs_memory(task: FiniteTask, score: float) -> bool:
+    """Whether no policy without memory passes this score. It is exact, and has no work limit."""
+    return all(best <= score for best, _ in _search(task.scored_task(), score))
+
+
+def _search(task: FiniteTask, best: float) -> Iterator[tuple[float, int]]:
+    """Look for scores above ``best``. After each policy tried: the best so far, and the work."""
     floor, starts = task.floor_return(), task.dynamics.starts
     weights = starts / (task.start_optima - floor)
     first_action, first_outcome, outcomes = task.dynamics.flat
     shown, work = np.array(task.shown, np.int64), 0
-    if task.horizon * len(outcomes) > work_limit:
-        return None
 
     def bound(fixed: Ints) -> tuple[float, Ints, Ints, int]:
         nonlocal work
@@ -45,20 +60,17 @@ def best_memoryless(task: FiniteTask, work_limit: int = WORK_LIMIT) -> Memoryles
         policy, branch = _follow(fixed, worths, len(starts), *tables)
         return float(weights @ (values[: len(starts)] - floor)), fixed, policy, branch
 
-    best = -np.inf
     stack = [bound(np.full(len(task.observation_names), _FREE, np.int64))]
     while stack:
         ceiling, fixed, policy, branch = stack.pop()
         if ceiling <= best + _TIE:
             continue
         best = max(best, bound(policy)[0])
-        if work > work_limit:
-            return Memoryless(round(best, 12) + 0.0, proved=False)
+        yield best, work
         if branch != _FREE and ceiling > best + _TIE:
             children = np.tile(fixed, (len(task.action_names), 1))
             children[:, branch] = range(len(children))
             stack += sorted(map(bound, children), key=lambda child: child[0])
-    return Memoryless(round(best, 12) + 0.0, proved=True)
 
 
 _TABLES = i8[::1], i8[::1], i8[::1], f8[:, ::1]
