@@ -11,6 +11,8 @@ from pathlib import Path
 from autrl_bench.utils.errors import UserError, brief
 
 MAX_CHARACTERS = 1_000_000
+_END = -1
+"""The one state into which the format's own reader merges all listed terminal states."""
 
 _STATE = r"-?[0-9]{1,18}"
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -66,7 +68,11 @@ class RewardMachine:
 
     @classmethod
     def read(cls, path: str | Path) -> "RewardMachine":
-        return cls.parse(file_text(path), str(path))
+        """Refuses a file that the format's own reader would take for another machine."""
+        text = file_text(path)
+        machine = cls.parse(text, str(path))
+        _refuse_ambiguity(machine, str(path), listed="[" in without_comments(text))
+        return machine
 
     @classmethod
     def parse(cls, text: str, name: str = "the reward machine") -> "RewardMachine":
@@ -125,6 +131,32 @@ def _edge(name: str, number: int, line: str) -> MachineEdge:
     if not isfinite(float(reward)):
         raise UserError(f"{name}, line {number}: the reward {brief(reward)} is too large")
     return MachineEdge(int(source), int(target), formula, float(reward), number)
+
+
+def _refuse_ambiguity(machine: RewardMachine, name: str, listed: bool) -> None:
+    """``listed`` says that the file has a line of terminal states."""
+    if listed and machine.initial in machine.terminal:
+        raise UserError(f"{name}: the initial state {machine.initial} is listed as terminal")
+    merged = machine.terminal if listed else frozenset()
+    lines: dict[tuple[int, int], int] = {}
+    for edge in (edge for edge in machine.edges if edge.source not in machine.terminal):
+        if listed and edge.target == _END and _END not in merged:
+            raise UserError(
+                f"{name}, line {edge.line}: the format's own reader takes the state {_END} for"
+                " terminal. List it as terminal, or give it another number"
+            )
+        ends = edge.target in merged
+        first = lines.setdefault((edge.source, _END if ends else edge.target), edge.line)
+        if first != edge.line:
+            target, remedy = f"state {edge.target}", "lead one to a copy of that state"
+            if ends:
+                target = "a terminal state"
+                remedy = "lead them to two states, and drop the line of terminal states"
+            raise UserError(
+                f"{name}, lines {first} and {edge.line} both lead from state {edge.source} to"
+                f" {target}, and the format's own reader keeps only the later. Join their formulas"
+                f" with '|' or, if their rewards differ, {remedy}"
+            )
 
 
 def _by_source(edges: Collection[MachineEdge]) -> dict[int, list[MachineEdge]]:

@@ -4,7 +4,7 @@ import os
 
 from omegaconf import OmegaConf
 
-from autrl_bench.automata.reward_machine import file_text, without_comments
+from autrl_bench.automata.reward_machine import RewardMachine, file_text, without_comments
 from autrl_bench.utils.errors import UserError
 
 
@@ -28,6 +28,7 @@ def _reward_machine_copy(path: object) -> list[str] | None:
     if not isinstance(path, str):
         return None
     try:
+        RewardMachine.read(path)
         return [path, without_comments(file_text(path))]
     except UserError:
         return None

@@ -1,11 +1,12 @@
 """A reward-machine file that means the same to any reader.
 
 Toro Icarte et al.'s reader expects at most one of a state's formulas to hold, and takes each line
-for code. So no two edges overlap, and comments only follow code.
+for code. So no two edges overlap, and comments only follow code. It also keeps just one edge for
+each pair of states, so steps that differ only in their rewards lead to copies of a state.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -40,9 +41,11 @@ def as_machine_file(source: Fit | Learned) -> tuple[str, list[str]]:
     machine = _of_fit(source) if isinstance(source, Fit) else _of_run(source)
     names = _names(machine)
     meanings = {name: f"{name}: {machine.meaning(each)}." for each, name in names.items()}
-    written = _written(machine, names)
+    written, spacing = _written(machine, names), _spacing(machine)
     lines = written.to_text().splitlines()
     notes = [source.accuracy, machine.note]
+    if any(edge.target >= spacing for edge in written.edges):
+        notes.append(f"States that are equal modulo {spacing} are one state of the memory.")
     lines[0] += f". {' '.join(notes)}"
     for number, edge in enumerate(written.edges, 2):
         new = [meanings.pop(each[-1]) for each in edge.literals if each[-1] in meanings]
@@ -124,26 +127,49 @@ def _names(machine: _Machine) -> dict[Proposition, str]:
     return {each: names.get(each) or next(free) for each in propositions}
 
 
+def _spacing(machine: _Machine) -> int:
+    """Between the numbers of a state's copies: a power of ten above all the states' own."""
+    return int(10 ** len(str(len(machine.rules))))
+
+
 def _written(machine: _Machine, names: dict[Proposition, str]) -> RewardMachine:
     """States keep their numbers, and the next is terminal."""
-    terminal = len(machine.rules)
+    terminal, spacing = len(machine.rules), _spacing(machine)
     # Each combination of cases takes two characters at the least.
     _refuse_length(2 * sum(prod(len(rule) + 1 for rule in each) for each in machine.rules))
-    edges, states = [], [machine.initial]
+    edges: list[MachineEdge] = []
+    states, seen, size = [machine.initial], {machine.initial, terminal}, 0
     for state in states:
-        formulas = defaultdict(list)
-        for term, cases in _combinations(machine.rules[state], names):
-            payment = sum(case.payment for case in cases)
-            ends = machine.goal and payment != 0
-            target = terminal if ends else state + sum(case.shift for case in cases)
-            reward = machine.base + sum(case.step_reward for case in cases) + payment
-            formulas[target, float(f"{reward:.15g}") + 0.0].append(term)
-        for (target, reward), terms in formulas.items():
+        copies: Counter[int] = Counter()
+        for (own, reward), terms in _formulas(machine, state % spacing, names).items():
+            if own == terminal and copies[own]:
+                raise UserError(
+                    f"steps that reach the goal differ in their rewards, and {FORMAT} has one edge"
+                    " from a state to the end. Use --format aalpy"
+                )
+            target = own + spacing * copies[own]
+            copies[own] += 1
             edges.append(MachineEdge(state, target, tuple(terms), reward))
-            if target != terminal and target not in states:
+            _refuse_length(size := size + sum(map(len, terms)))
+            if target not in seen:
+                seen.add(target)
                 states.append(target)
     reached = frozenset(edge.target for edge in edges)
     return RewardMachine(machine.initial, reached & {terminal}, tuple(edges))
+
+
+def _formulas(
+    machine: _Machine, state: int, names: dict[Proposition, str]
+) -> dict[tuple[int, float], list[tuple[str, ...]]]:
+    """For each target and reward, the conjunctions that give them. The plainest step is first."""
+    formulas = defaultdict(list)
+    for term, cases in reversed(list(_combinations(machine.rules[state], names))):
+        payment = sum(case.payment for case in cases)
+        ends = machine.goal and payment != 0
+        target = len(machine.rules) if ends else state + sum(case.shift for case in cases)
+        reward = machine.base + sum(case.step_reward for case in cases) + payment
+        formulas[target, float(f"{reward:.15g}") + 0.0].append(term)
+    return formulas
 
 
 def _combinations(

@@ -72,6 +72,31 @@ def test_an_unreadable_file_is_refused_by_name(saved, message, tmp_path):
         RewardMachine.read(tmp_path / "m.txt")
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TEXT + "(3,5,'z',ConstantRewardFunction(9))", "lines 3 and 7 both lead .* 3 to state 5"),
+        (TEXT + "(5,-1,'z',ConstantRewardFunction(0))", "lines 6 and 7 .* to a terminal state"),
+        (TEXT.replace("-1, 7", "7"), "line 4: .* the state -1 for terminal"),
+        (TEXT.replace("-1, 7", "-1, 3, 7"), "initial state 3 is listed as terminal"),
+    ],
+    ids=["pair", "two ends", "minus one", "initial"],
+)
+def test_a_file_that_the_formats_own_reader_would_read_otherwise_is_refused(
+    text, message, tmp_path
+):
+    (tmp_path / "m.txt").write_text(text)
+    with pytest.raises(UserError, match=message):
+        RewardMachine.read(tmp_path / "m.txt")
+
+
+def test_the_older_dialect_can_end_in_two_ways_from_one_state(tmp_path):
+    older = TEXT.replace("[-1, 7] #", "# [-1, 7]") + "(5,-1,'z',ConstantRewardFunction(-3))"
+    (tmp_path / "m.txt").write_text(older)
+    machine = RewardMachine.read(tmp_path / "m.txt")
+    assert [machine.edge(5, true).reward for true in "dz"] == [1, -3]
+
+
 def test_any_machine_survives_a_round_trip():
     rng, literals = np.random.default_rng(0), ["a", "!a", "Z", "!7", "True", "False"]
     for _ in range(50):

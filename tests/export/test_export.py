@@ -1,8 +1,11 @@
 """Exports, read back by AALpy and by the reward-machine reader, against the memory itself."""
 
 import re
+from ast import literal_eval
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_letters, digits
 
 import numpy as np
 import pytest
@@ -90,22 +93,46 @@ def random_steps(learned, seed):
     return [learned.steps[i] for i in rng.integers(len(learned.steps), size=1500)]
 
 
+def in_their_reader(text):
+    """The initial state and a step, by the rules of Toro Icarte et al.'s reader.
+
+    Each line is Python. All terminal states are -1, and a pair of states keeps its last edge.
+    """
+    lines = text.replace("ConstantRewardFunction(", "(").splitlines()
+    (initial, terminal, *edges), table = map(literal_eval, lines), defaultdict(dict)
+    for source, target, formula, reward in edges:
+        table[source][-1 if target in terminal else target] = formula.split("|"), reward
+
+    def step(state, true):
+        met = {"True", *true, *(f"!{each}" for each in ascii_letters + digits if each not in true)}
+        (taken,) = (
+            (target, reward)
+            for target, (terms, reward) in table[state].items()
+            if any(met.issuperset(term.split("&")) for term in terms)
+        )
+        return taken
+
+    return initial, step
+
+
 @pytest.mark.parametrize("case", [0, 1, 2, 3, "delivery", "oracle", "gym"])
-def test_a_reward_machine_file_moves_and_pays_as_the_memory_does(key_door, case):
+def test_a_reward_machine_file_moves_and_pays_as_the_memory_does(key_door, case, tmp_path):
     learned = tangled(key_door, case) if isinstance(case, int) else read_source(OLD / "runs" / case)
-    text, (_, _, *notes) = as_machine_file(learned)
-    machine, memory = RewardMachine.parse(text), learned.memory
-    assert RewardMachine.parse(machine.to_text()) == machine
+    (text, notes), memory = as_machine_file(learned), learned.memory
+    (tmp_path / "m.txt").write_text(text, "utf-8")
+    ours, (shown, theirs) = RewardMachine.read(tmp_path / "m.txt"), in_their_reader(text)
     assert all(note in text for note in notes)
-    assert not any(line.startswith("#") for line in text.splitlines())
-    state, rewards = machine.initial, set()
+    state, rewards, copied = shown, set(), False
     for step in random_steps(learned, 0):
-        true = {note[0] for note in notes if holds(note[3:], memory, step)}
-        (edge,) = (e for e in machine.edges if e.source == state and e.matches(true))
+        true = {note[0] for note in notes if note[1:2] == ":" and holds(note[3:], memory, step)}
+        edge, (shown, paid) = ours.edge(shown, true), theirs(shown, true)
         state, reward = memory.step_named(state, step.source, step.action.value, step.target)
-        assert (edge.target, edge.reward) == (state, pytest.approx(reward))
+        assert (edge.target, edge.reward) == (shown, paid)
+        assert (shown % 10, paid) == (state, pytest.approx(reward))
         rewards.add(reward)
+        copied |= shown != state
     assert len(rewards) > 1 or case == "oracle"
+    assert not copied or "equal modulo 10 " in text
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -193,12 +220,14 @@ def test_what_a_format_cannot_hold_is_refused_by_name(key_door, tmp_path):
 
     counting = with_memory(key_door, factors=Factors(counter=Counter((Term("up", 1),))))
     reads_pay = with_memory(key_door, factors=Factors(EdgeList(((0, PAID, 1),))))
+    costs = StepRewards({"up": -0.25, "down": -0.5})
     settings = {"learner": "sat", "alphabet": "action_observation", "budget": 200}
     in_turn = read_source(autrl_bench.run(**settings, folder=tmp_path).folder)
     for write, source, message in [
         (as_dot, counting, "has a counter"),
         (as_machine_file, counting, "has a counter"),
         (as_machine_file, reads_pay, "whether a step was paid"),
+        (as_machine_file, with_memory(key_door, step_rewards=costs), "differ in their rewards"),
         (as_machine_file, in_turn, "several letters"),
         (as_machine_file, fitted([f"w{i}" for i in range(53)]), "need 53 propositions"),
         (as_machine_file, fitted("a", (0, 2)), "judges a trace at its end"),
