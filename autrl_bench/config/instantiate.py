@@ -37,7 +37,7 @@ def as_node(plugin: Any) -> dict[str, Any]:
 
 def build(node: Mapping[Any, Any], group: str, task: "Task | None" = None) -> Any:
     """The plugin that a group's node describes. ``task`` supplies what it is privileged to know."""
-    from autrl_bench.config.options import checked_options
+    from autrl_bench.config.options import checked_options, taken_by
 
     if not isinstance(node, Mapping):
         raise UserError(f"'{group}' must name a plugin, as in {group}=NAME")
@@ -62,7 +62,7 @@ def build(node: Mapping[Any, Any], group: str, task: "Task | None" = None) -> An
                 )
         privileges = getattr(target, "privileges", ())
         arguments = checked_options(target, options, f"{group}.", privileges)
-        for name in privileges:
+        for name in taken_by(target, privileges):
             if task is None:
                 raise UserError(f"it needs a task's {name.replace('_', ' ')}, and there is no task")
             arguments[name] = task.privileged(name)

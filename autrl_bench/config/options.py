@@ -32,6 +32,13 @@ def checked_options(
     return {key: _checked(target, key, value, prefix + key) for key, value in values.items()}
 
 
+def taken_by(target: Callable[..., Any], names: Collection[str]) -> list[str]:
+    """Those that it takes as keyword arguments."""
+    parameters = inspect.signature(target).parameters
+    takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return [name for name in names if takes_all or name in parameters]
+
+
 @cache
 def _parameters(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     function = target.__init__ if inspect.isclass(target) else target

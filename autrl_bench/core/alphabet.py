@@ -34,7 +34,9 @@ class Alphabet(ABC):
     """What results call it. By default, its class's name."""
 
     privileges: ClassVar[tuple[str, ...]] = ()
-    """What it is told of the task: see ``Task.privileged``. Each arrives as a keyword argument."""
+    """What it knows of the task: see ``Task.privileged``. Each arrives as a keyword argument, if
+    the constructor has one. An alphabet that is written to name a task's events has "labelling".
+    """
 
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__)
