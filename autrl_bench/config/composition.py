@@ -23,6 +23,7 @@ from autrl_bench.config.discovery import (
     refuse_clashes,
 )
 from autrl_bench.config.hydra_internals import ConfigLoaderImpl, create_config_search_path
+from autrl_bench.config.loader import Loader
 from autrl_bench.config.quoting import as_typed, quoted
 from autrl_bench.config.resolvers import register_resolvers
 from autrl_bench.utils.errors import UserError, did_you_mean
@@ -51,7 +52,7 @@ def config_loader(config_dir: str | Path | None = None) -> ConfigLoaderImpl:
         if provider != BUILT_IN:
             search_path.prepend(provider, f"file://{folder}", SearchPathQuery(provider="schema"))
     allow_imports(folders)
-    return ConfigLoaderImpl(search_path)
+    return Loader(search_path)
 
 
 def without_plus(overrides: Sequence[str]) -> list[str]:

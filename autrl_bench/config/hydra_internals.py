@@ -5,8 +5,9 @@ Its public API cannot compose a config beside a running app, or plan a sweep bef
 
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import CachingConfigRepository
+from hydra._internal.config_repository import CachingConfigRepository, ConfigRepository
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path, get_args_parser
@@ -17,6 +18,8 @@ __all__ = [
     "CachingConfigRepository",
     "Callbacks",
     "ConfigLoaderImpl",
+    "ConfigRepository",
+    "FileConfigSource",
     "Hydra",
     "create_config_search_path",
     "create_defaults_list",

@@ -15,6 +15,9 @@ NAMES = ("positive", "unlabelled", "separator", "columns")
 LISTS = ("positive", "columns.id", "columns.order")
 """But these also take several names, as in ``[seed,Case ID]``."""
 
+_FIELD = r"""\s*('[^']*'|"[^"]*"|[^][,'"]+?)\s*"""
+_EDGE_NAMES = rf"\[{_FIELD},{_FIELD},{_FIELD}(?=[],])"
+
 
 def as_typed(overrides: Sequence[str]) -> list[str]:
     """The overrides, with quotes where they need them. A second pass changes nothing.
@@ -30,6 +33,18 @@ def quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
+def is_respelled(value: object, text: str) -> bool:
+    """Whether a name, such as ``1.10``, ``01`` or ``on``, was read as what may be another's."""
+    if value is None or isinstance(value, bool):
+        return True
+    return isinstance(value, int | float) and str(value) != text
+
+
+def _name(text: str) -> str:
+    parsed = _parsed(f"name={text}")
+    return quoted(text) if parsed and is_respelled(parsed.value(), text) else text
+
+
 def _as_typed(override: str) -> str:
     left, _, value = override.partition("=")
     key = re.sub(r"(?<=^columns)\..*", "", left.lstrip("+"))
@@ -38,6 +53,9 @@ def _as_typed(override: str) -> str:
     if left.lstrip("+") in LISTS and re.fullmatch(r"\[[^\[\]]*\]", value):
         names = ",".join(quoted(name.strip()) for name in value[1:-1].split(","))
         return override if re.search("['\"]", value) else f"{left}=[{names}]"
+    if key == "task.edges":
+        names = re.sub(_EDGE_NAMES, lambda edge: "[" + ",".join(map(_name, edge.groups())), value)
+        override = f"{left}={names}"
     if key not in (*FOLDERS, *FILES, *NAMES):
         # What opens like a list, a dictionary, a string or a function is better off with its error.
         if re.match(r"""[\w.,/+-]*$|['"\[{]|[a-z]+\(""", value, re.ASCII) or _parsed(override):

@@ -64,7 +64,7 @@ def _restored(
         group, _, key = override.key_or_group.partition(".")
         if group not in KINDS or not key or override.is_sweep_override():
             raise UserError(f"'{override.input_line}': only a plugin's option can be changed here")
-        config[group][key] = override.value()
+        config[group] = _changed(config[group], key, override.value(), group)
         stored.pop((group, key), None)
     for (group, key), value in stored.items():
         if group not in objects and key not in _CHOICE and value != defaults[group].get(key):
@@ -72,6 +72,15 @@ def _restored(
     for group in KINDS.keys() - objects.keys():
         _refuse_strangers(group, config[group], defaults[group].get("_target_"), config_dir)
     return with_policy(build_plugins(config | {"held_out": {}}, objects), run)
+
+
+def _changed(node: Any, key: str, value: Any, name: str) -> dict[str, Any]:
+    """A copy of the node of this name, with a value at a dotted key."""
+    if not isinstance(node, dict | None):
+        raise UserError(f"{name} has no key '{key}': give all of {name}")
+    node, (first, _, rest) = node or {}, key.partition(".")
+    inner = _changed(node.get(first), rest, value, f"{name}.{first}") if rest else value
+    return node | {first: inner}
 
 
 def with_policy(assembly: Assembly, run: Run) -> Training:

@@ -12,13 +12,13 @@ from annotated_types import Ge, Le, Lt, MinLen
 
 from autrl_bench import Automaton, Dynamics, Outcome, RewardMachine, UserError
 
-from .grid_goal import FAILED, Edge, machine_goal, read_goal
+from .grid_goal import FAILED, NO_GOAL, Edge, machine_goal, read_goal, without_goal
 from .grid_map import FLOOR, MOVES, Cell, GridMap, cell_name
 from .labels import DONE, NO_EVENT, Horizon, Labels, goal_automaton, state_numbers
 from .map_task import MapTask
 
-State = tuple[Cell, str | None, frozenset[str]]
-"""The cell, the goal's state (None in the world without its goal), and the keys visited."""
+State = tuple[Cell, str, frozenset[str]]
+"""The cell, the goal's state, and the keys visited."""
 
 
 @dataclass(kw_only=True)
@@ -29,7 +29,7 @@ class GridTask(MapTask):
     horizon: Horizon
     start: str
     posts: list[str | int]
-    edges: list[list[str | float]]
+    edges: list[list[str | int | float]]
     legend: dict[str | int, str] | None
     fatal: str
     cell_rewards: dict[str | int, float] | None
@@ -49,11 +49,9 @@ class GridTask(MapTask):
         self._goal, propositions = self._read_goal()
         self._doors = {str(door): str(key) for door, key in (self.doors or {}).items()}
         self._keys = set(self._doors.values())
-        self._edges: dict[tuple[str | None, str], Edge] = {edge[:2]: edge for edge in self._goal}
-        for edge in self._goal:
-            # An agent can give up at once, so the world without its goal keeps these ways out.
-            if edge.target == FAILED and edge.source == self._goal[0].source:
-                self._edges[None, edge.letter] = edge
+        plain = FLOOR if self._map.cells(FLOOR) else self.start[:1]
+        self._goalless = without_goal(self._goal, plain)
+        self._edges = {edge[:2]: edge for edge in (*self._goal, *self._goalless)}
         self._bonus = {str(letter): reward for letter, reward in (self.cell_rewards or {}).items()}
         self._ends = any(edge.target == DONE for edge in self._goal)
         meant = [*(edge.letter for edge in self._goal), *self.fatal, *self._bonus]
@@ -101,9 +99,9 @@ class GridTask(MapTask):
 
     def floor_return(self) -> float:
         """The best that can be had with no goal at all: idling, as a rule."""
-        if not self.step_cost and not self._bonus:
+        if not (self.step_cost or self._bonus or any(edge.reward for edge in self._goalless)):
             return 0.0
-        starts = {(cell, None, keys): weight for (cell, _, keys), weight in self.starts().items()}
+        starts = {(cell, NO_GOAL, keys): share for (cell, _, keys), share in self.starts().items()}
         goalless = Dynamics.explore(starts, len(self.actions), self.outcomes)
         return self.best_return_of(goalless)
 

@@ -10,6 +10,8 @@ from .labels import DONE, in_order
 
 FAILED = "(failed)"
 """The state in which a reward machine has ended the episode without success."""
+NO_GOAL = "(no goal)"
+"""The one state of the world without its goal."""
 
 
 class Edge(NamedTuple):
@@ -42,11 +44,25 @@ def read_goal(posts: Sequence[str | int], edges: Sequence[Sequence[str | float]]
                 f"{edge.place} is a second edge from '{edge.source}' on '{edge.letter}'"
             )
         seen.add(edge[:2])
+    _refuse_other_case(goal)
     if not any(edge.target == DONE or edge.reward > 0 for edge in goal):
+        hint = did_you_mean(DONE, entered) and f" Did you mean '{DONE}' for one of its states?"
         raise UserError(
-            f"task.edges has no goal: no edge enters '{DONE}' or pays a positive reward"
+            f"task.edges has no goal: no edge enters '{DONE}' or pays a positive reward.{hint}"
         )
     return goal
+
+
+def _refuse_other_case(goal: Sequence[Edge]) -> None:
+    """A state that no edge leaves may be a trap, but not if only its case sets it apart."""
+    known = [*(edge.source for edge in goal), DONE]
+    names, spelling = set(known), {name.casefold(): name for name in known}
+    for edge in goal:
+        if edge.target not in names and (meant := spelling.get(edge.target.casefold())):
+            raise UserError(
+                f"{edge.place} enters '{edge.target}', which no edge leaves."
+                f" Did you mean '{meant}'?"
+            )
 
 
 def machine_goal(machine: RewardMachine, name: str, letters: Collection[str]) -> list[Edge]:
@@ -82,6 +98,35 @@ def machine_goal(machine: RewardMachine, name: str, letters: Collection[str]) ->
     return goal
 
 
+def without_goal(goal: Sequence[Edge], plain: str) -> list[Edge]:
+    """What is left of the initial state's edges if nothing advances the goal or completes it.
+
+    A step that would do so pays as one on the letter ``plain`` does, which holds any step cost.
+    """
+    ends = any(edge.target == DONE for edge in goal)
+    initial, steps = goal[0].source, {edge[:2]: edge[2:4] for edge in goal}
+    first, letters = [edge for edge in goal if edge.source == initial], {e.letter for e in goal}
+
+    def behaviour(state: str) -> list[tuple[str, float]]:
+        """The same for copies of a state, which a reward-machine file needs for a second cost."""
+        return [steps.get((state, letter), (state, 0.0)) for letter in letters]
+
+    idle = {
+        edge.letter: edge.reward
+        for edge in first
+        if behaviour(edge.target) == behaviour(initial) and (ends or edge.reward <= 0)
+    }
+    return [
+        # An agent can give up at once, so these ways out remain.
+        edge._replace(source=NO_GOAL)
+        if edge.target == FAILED
+        else edge._replace(
+            source=NO_GOAL, target=NO_GOAL, reward=idle.get(edge.letter, idle.get(plain, 0.0))
+        )
+        for edge in first
+    ]
+
+
 def _edge(fields: Sequence[str | float], place: str) -> Edge:
     match fields:
         case [source, letter, target]:
@@ -91,9 +136,4 @@ def _edge(fields: Sequence[str | float], place: str) -> Edge:
         case _:
             form = "[from, letter, to] or [from, letter, to, reward]"
             raise UserError(f"{place} must be {form}, not {list(fields)}")
-    return Edge(_text(source), _text(letter), _text(target), reward, place)
-
-
-def _text(field: str | float) -> str:
-    """YAML reads a bare digit as a number."""
-    return field if isinstance(field, str) else f"{field:g}"
+    return Edge(str(source), str(letter), str(target), reward, place)

@@ -82,3 +82,15 @@ def test_nested_options_are_converted_and_checked_by_dotted_name():
         checked_options(Outer, {"inner": {"size": 1, "typo": 2}}, "x.")
     with pytest.raises(UserError, match=r"'x\.inner' needs a value"):
         checked_options(Outer, {}, "x.")
+
+
+@pytest.mark.parametrize("plus", ["", "+", "++"])
+def test_a_key_within_a_tasks_option_is_set_with_or_without_the_plus(plus, job_configs):
+    line = ["task=gym", f"{plus}task.kwargs.is_slippery=false"]
+    assert compose(line).task.kwargs == {"is_slippery": False}
+    jobs = job_configs([*line, f"{plus}task.kwargs.map_name=4x4,8x8"])
+    assert [job["task"]["kwargs"] for job in jobs] == [
+        {"is_slippery": False, "map_name": name} for name in ("4x4", "8x8")
+    ]
+    with pytest.raises(UserError, match=r"Did you mean 'task\.kwargs'"):
+        build(compose(["task=gym", f"{plus}task.kwarg.n=3"]).task, "task")

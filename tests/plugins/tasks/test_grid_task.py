@@ -42,6 +42,9 @@ def grid(**options):
             "Did you mean 'held'",
         ),
         ({"posts": [], "edges": [["q", "A", "r"], ["q", "A", "done"]]}, r"edges\[1\] is a second"),
+        ({"posts": [], "edges": [["q", "A", "r"], ["r", "B", "Done", 1]]}, "Did you mean 'done'"),
+        ({"posts": [], "edges": [["q", "A", "r"], ["r", "B", "don"]]}, "Did you mean 'done'"),
+        ({"posts": [], "edges": [["q", "A", "Q"], ["q", "B", "done"]]}, "Did you mean 'q'"),
         ({"legend": {"A": "post", "B": "post"}}, "'post' more than one meaning"),
     ],
 )
@@ -68,6 +71,24 @@ def test_digits_serve_as_letters():
     by_posts = grid(map="S12", posts=[1, 2], legend={1: "one"})
     by_edges = grid(map="S12", posts=[], edges=[[0, 1, 1], [1, 2, "done"]])
     assert by_posts.optimal_return() == by_edges.optimal_return() == GAMMA
+
+
+@pytest.mark.parametrize("where", ["line", "task", "experiment"])
+@pytest.mark.parametrize("names", ["1000000 1000001", "1.1 1.10", "1 01", "1 1.0", "true TRUE"])
+def test_states_that_are_typed_differently_are_distinct(names, where, tmp_path):
+    edges = "[[{0}, A, {1}], [{1}, B, done, 0.50]]".format(*names.split())
+    line, text = {
+        "line": (["task=grid", f"task.edges={edges}"], ""),
+        "task": (["task=mine"], f"defaults: [grid, _self_]\nedges: {edges}"),
+        "experiment": (
+            ["task=grid", "+experiment=mine"],
+            f"# @package _global_\ntask:\n  edges: {edges}",
+        ),
+    }[where]
+    (tmp_path / where).mkdir()
+    (tmp_path / where / "mine.yaml").write_text(text)
+    config = compose([*line, "task.map=A.SB", "task.posts=[]"], config_dir=tmp_path)
+    assert build(config.task, "task").optimal_return() == pytest.approx(0.5 * GAMMA**4)
 
 
 def test_parallel_edges_keep_their_own_rewards():
@@ -143,11 +164,11 @@ def test_the_floor_of_a_grid_that_hides_its_cell_is_what_an_agent_can_earn():
 
 
 MACHINE = """0
-[2]
+# The older dialect, in which one state can end in two ways.
 (0,1,'a&!n',ConstantRewardFunction(0.5))
 (0,0,'!n',ConstantRewardFunction(0))
 (1,2,'b',ConstantRewardFunction(2))
-(1,2,'a',ConstantRewardFunction(-1))
+(1,3,'a',ConstantRewardFunction(-1))
 (1,1,'!n&!z',ConstantRewardFunction(-0.25))
 """
 
@@ -175,6 +196,22 @@ def test_a_reward_machine_pays_and_ends_the_episode(actions, rewards, success, t
     assert env.succeeded == success
 
 
+@pytest.mark.parametrize("text", ["a.S.bx", "aSbx"])
+@pytest.mark.parametrize("extra", [-0.5, 0.125])
+def test_costs_give_one_scale_in_a_reward_machine_and_as_options(text, extra, tmp_path):
+    edges = [(0, 0, "!a&!x", -0.25), (0, 1, "a", -0.25), (1, 1, "!b", -0.25), (1, 2, "b", 0.75)]
+    # A second way to stay needs a copy of the state.
+    edges += [(0, 3, "x", extra - 0.25), (3, 3, "x", extra - 0.25)]
+    edges += [(3, 0, "!a&!x", -0.25), (3, 1, "a", -0.25)]
+    lines = [f"({u},{v},'{formula}',ConstantRewardFunction({r}))" for u, v, formula, r in edges]
+    machine = machine_grid(tmp_path, "\n".join(["0", "[2]", *lines]), map=text)
+    options = grid(map=text, posts=["a", "b"], step_cost=0.25, cell_rewards={"x": extra})
+    way = text.index("x") - text.index("S")
+    floor = sum(GAMMA**t * (max(extra, 0) * (t + 1 >= way) - 0.25) for t in range(50))
+    assert (machine.floor_return(), options.floor_return()) == pytest.approx((floor, floor))
+    assert machine.optimal_return() == pytest.approx(options.optimal_return())
+
+
 def test_falling_off_a_reward_machine_counts_towards_the_floor(tmp_path):
     assert machine_grid(tmp_path, step_cost=0.1).floor_return() == pytest.approx(-0.1 * (1 + GAMMA))
 
@@ -192,6 +229,16 @@ def test_falling_off_a_reward_machine_counts_towards_the_floor(tmp_path):
 def test_a_reward_machine_that_does_not_fit_is_refused(options, message, tmp_path):
     with pytest.raises(UserError, match=message):
         machine_grid(tmp_path, **options)
+
+
+def test_a_run_that_kept_an_ambiguous_file_reads_it_as_it_did(tmp_path):
+    text = MACHINE.replace("(1,3", "(1,2")
+    (goal := tmp_path / "goal.txt").write_text(text)
+    options = ["task=grid", "task.map=aSbn", "task.posts=[]", f"task.reward_machine={goal}"]
+    with pytest.raises(UserError, match="lines 5 and 6 both lead"):
+        build(compose(options).task, "task")
+    kept = machine_grid(tmp_path, reward_machine_copy=[str(goal), text], text="")
+    assert kept.optimal_return() == pytest.approx(0.5 - 0.25 * GAMMA + 2 * GAMMA**2)
 
 
 def test_a_run_keeps_its_goal_when_the_file_changes_or_goes(tmp_path, job_configs):
