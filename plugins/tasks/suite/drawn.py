@@ -84,8 +84,8 @@ class Shuffled(FiniteTask):
 
         def outcomes(state: int, _: int) -> Iterator[Outcome]:
             for action in actions:
-                for chance, *rest in self.dynamics.outcomes[state][action]:
-                    yield Outcome(chance / len(actions), *rest)
+                for outcome in self.dynamics.outcomes[state][action]:
+                    yield outcome._replace(probability=outcome.probability / len(actions))
 
         chain = Dynamics.explore(dict(enumerate(self.dynamics.starts)), 1, outcomes)
         return float(chain.starts @ chain.best_returns(self.horizon, self.gamma))
