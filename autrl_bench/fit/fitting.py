@@ -21,7 +21,15 @@ from autrl_bench.fit.predictions import write_predictions
 from autrl_bench.fit.summary import score_line, unseen_letters, what_was_read
 from autrl_bench.fit.words import Words, shown, some
 from autrl_bench.pictures.text import describe
-from autrl_bench.runs.folder import PREDICTIONS, RESULT, claim, locked, record_stop, save_automaton
+from autrl_bench.runs.folder import (
+    PREDICTIONS,
+    RESULT,
+    locked,
+    record_stop,
+    refuse_other_jobs,
+    save_automaton,
+)
+from autrl_bench.runs.staging import STAGING, staged
 from autrl_bench.runs.summary import counted
 from autrl_bench.utils.compilation import clocks
 from autrl_bench.utils.errors import UserError
@@ -139,8 +147,9 @@ class Fitting:
         if folder is None:
             return self._learn(train, test, seconds, None)
         with locked(folder):
-            claim(folder, self.config)
-            return self._learn(train, test, seconds, folder)
+            refuse_other_jobs(folder, self.config)
+            with staged(folder, self.config):
+                return self._learn(train, test, seconds, folder)
 
     def _learn(
         self, train: Dataset, test: Dataset | None, seconds: dict[str, float], folder: Path | None
@@ -177,19 +186,22 @@ class Fitting:
         if isinstance(test, WordFile):
             predictions = test.predictions(automaton)
             if folder is not None:
-                write_predictions(folder, test.whole, predictions)
+                write_predictions(folder / STAGING, test.whole, predictions)
         if folder is not None:
-            result["no_picture"] = save_automaton(folder, automaton, self.settings.picture)
-            write_json(folder / RESULT, result, indent=1)
+            staging = folder / STAGING
+            result["no_picture"] = save_automaton(staging, automaton, self.settings.picture)
+            write_json(staging / RESULT, result, indent=1)
         return Fitted(automaton, result, folder, predictions)
 
     def _keep_best(self, train: Dataset, folder: Path | None) -> str:
         """After Ctrl-C: save the learner's best automaton so far, and say what there is."""
+        if folder is not None and (folder / RESULT).exists():
+            return f"The earlier result in {folder} stands."
         best = self.learner.best_so_far()
         if best is None or folder is None:
             return "With a lower learner.work_limit, a fit ends sooner, with its best automaton."
         automaton = train.published(best)
-        save_automaton(folder, automaton, picture=False)
+        save_automaton(folder / STAGING, automaton, picture=False)
         states, errors = counted(automaton.n_states, "state"), train.score(automaton)["errors"]
         return f"The best automaton so far ({states}, {counted(errors, 'error')}) is in {folder}"
 

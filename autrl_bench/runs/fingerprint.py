@@ -74,9 +74,20 @@ def _own_source(name: str, packages: set[str]) -> Path | None:
         return None
     if package not in packages:
         home = _source(package)
-        if home is None or {"site-packages", "dist-packages"} & set(home.parts):
+        if home is None or _is_installed(home):
             return None
     return _source(name)
+
+
+@cache
+def _is_installed(home: Path) -> bool:
+    """Whether a package is a library. ``pip --target`` puts them anywhere, with their records."""
+    if {"site-packages", "dist-packages"} & set(home.parts):
+        return True
+    root = home.parents[home.name == "__init__.py"]
+    line = f"{home.relative_to(root).as_posix()},".encode()
+    records = (path.read_bytes() for path in root.glob("*.dist-info/RECORD"))
+    return any(each.startswith(line) for record in records for each in record.splitlines())
 
 
 def _source(name: str) -> Path | None:

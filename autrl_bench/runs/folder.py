@@ -1,7 +1,6 @@
 """A job's folder: whose it is, and the files that every command writes there."""
 
 import json
-import shutil
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 from filelock import FileLock, Timeout
 
+from autrl_bench.runs.migration import upgraded_config
 from autrl_bench.utils.blame import is_requeueing
 from autrl_bench.utils.errors import UserError
 from autrl_bench.utils.files import check_archive, read_json, write_json, write_text
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 RESULT = "result.json"
 """Written last: a folder that has it is complete."""
 UNFINISHED = "unfinished.json"
-"""Why a folder has no result: the job failed, was interrupted or was refused."""
+"""Why the last try left no result: it failed, was interrupted or was refused."""
 CHECKPOINT = "checkpoint.npz"
 """All that the run needs to go on."""
 
@@ -32,9 +32,13 @@ CONFIG = "config.yaml"
 MANIFEST = "sweep.json"
 """In a sweep's folder: ``runs[folder name]`` has the ``overrides`` and ``config`` of each job."""
 
-_OUTPUTS = (
-    *(RESULT, UNFINISHED, "automaton.json", "automaton.dot", "automaton.png", "curve.json"),
-    *("curve.png", "refits.json", "memory.json", "policy.npz", "traces.npz", "episode.gif"),
+_RUN_DATA = (
+    "automaton.json",
+    "curve.json",
+    "refits.json",
+    "memory.json",
+    "policy.npz",
+    "traces.npz",
 )
 NO_BEARING = ("wandb", "stale", "checkpoint_seconds", "objective")
 """Settings that change nothing in a job's results."""
@@ -44,9 +48,17 @@ class Refusal(UserError):
     """The plugins were built, and cannot work together."""
 
 
-def _outputs(config: Mapping[str, Any]) -> tuple[str, ...]:
+def outputs(config: Mapping[str, Any]) -> list[str]:
     """A file that the job would never write is the user's own."""
-    return _OUTPUTS if config.get("test") is None else (*_OUTPUTS, PREDICTIONS)
+    names = [RESULT, UNFINISHED, "automaton.json", "automaton.dot"]
+    if "budget" in config:
+        names += [*_RUN_DATA, "curve.png"]
+    wanted = {
+        "automaton.png": config.get("picture", True),
+        "episode.gif": config.get("animation"),
+        PREDICTIONS: config.get("test") is not None,
+    }
+    return names + [name for name in wanted if wanted[name]]
 
 
 def identity(config: Mapping[str, Any]) -> str:
@@ -65,35 +77,36 @@ def _canonical(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def extends(config: Mapping[str, Any], earlier: Mapping[str, Any]) -> bool:
-    """Whether the job is the earlier one, with the same budget or a larger one."""
-    budget = earlier.get("budget", 0)
-    return identity({**config, "budget": budget}) == identity(earlier) and (
-        float(config["budget"]) >= float(budget)
-    )
+def job_identity(config: Mapping[str, Any], **settings: Any) -> str:
+    """The same whichever release stored the config. ``settings`` replace its own."""
+    return identity(upgraded_config(dict(config)) | settings)
 
 
 def refuse_other_jobs(folder: Path, config: Mapping[str, Any]) -> None:
-    """A folder with a checkpoint also takes its own job with a larger budget."""
+    """A folder takes its own job again. Whether with another budget is for the runner to say."""
     path = folder / CONFIG
     if not path.exists():
-        for name in _outputs(config):
+        for name in outputs(config):
             if (folder / name).exists():
                 raise UserError(f"{folder} holds a file {name} already. Choose another folder.")
         return
-    with suppress(OSError, yaml.YAMLError, AttributeError, TypeError, ValueError):
-        earlier = yaml.safe_load(path.read_bytes())
-        if identity(earlier) == identity(config):
-            return
-        if (folder / CHECKPOINT).exists() and extends(config, earlier):
-            return
-    raise other_settings(folder)
+    try:
+        earlier = dict(yaml.safe_load(path.read_bytes()))
+    except (OSError, yaml.YAMLError, TypeError, ValueError):
+        raise UserError(f"{path} is damaged or no run's config. Choose another folder.") from None
+    refuse_other_settings(folder, config, earlier)
 
 
-def other_settings(folder: Path) -> UserError:
-    return UserError(
-        f"{folder} holds a run with other settings. Choose another folder, or delete that one."
-    )
+def refuse_other_settings(
+    folder: Path, config: Mapping[str, Any], earlier: Mapping[str, Any]
+) -> None:
+    ours, theirs = upgraded_config(dict(config)), upgraded_config(dict(earlier))
+    keys = sorted((ours.keys() | theirs.keys()) - {"budget"}, key=str)
+    if other := [k for k in keys if identity({k: ours.get(k)}) != identity({k: theirs.get(k)})]:
+        raise UserError(
+            f"{folder} holds a run with other settings ({', '.join(map(str, other))}). Choose"
+            " another folder, or delete that one."
+        )
 
 
 @contextmanager
@@ -108,42 +121,16 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def claim(folder: Path, config: Mapping[str, Any]) -> None:
-    """Make a locked folder this job's, and write ``config.yaml``. Only a checkpoint stays."""
-    refuse_other_jobs(folder, config)
-    _remove_outputs(folder, _outputs(config))
-    write_text(folder / CONFIG, yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True))
-
-
 def finished(folder: Path) -> dict[str, Any] | None:
     """The folder's result, unless it or any of a run's data is missing or damaged."""
     try:
         result = read_json(folder / RESULT)
         if "steps_to_solve" in result:
-            for name in ("automaton.json", "curve.json", "refits.json", "memory.json"):
-                read_json(folder / name)
-            for name in ("policy.npz", "traces.npz"):
-                check_archive(folder / name)
+            for name in _RUN_DATA:
+                (read_json if name.endswith(".json") else check_archive)(folder / name)
     except UserError:
         return None
     return result
-
-
-def clear(folder: Path) -> None:
-    """Remove what an earlier try at the same job wrote, but for its checkpoint."""
-    if folder.exists():
-        with locked(folder):
-            _remove_outputs(folder, _OUTPUTS)
-            (folder / CONFIG).unlink(missing_ok=True)
-            shutil.rmtree(folder / "wandb", ignore_errors=True)
-
-
-def _remove_outputs(folder: Path, outputs: tuple[str, ...]) -> None:
-    """With the scratch files of a process that was killed as it wrote."""
-    ours = (*outputs, CONFIG, CHECKPOINT)
-    scratch = [path for path in folder.glob(".[0-9]*.*.*") if path.name.split(".", 2)[2] in ours]
-    for path in (*(folder / name for name in outputs), *scratch):
-        path.unlink(missing_ok=True)
 
 
 def stop_reason(folder: Path) -> str:
@@ -168,15 +155,10 @@ def record_stop(folder: Path, error: BaseException, **details: Any) -> None:
         write_json(folder / UNFINISHED, record | details, indent=1)
 
 
-def record_refusal(folder: Path, config: Mapping[str, Any], refusal: Refusal) -> None:
-    with locked(folder):
-        claim(folder, config)
-        write_json(folder / UNFINISHED, {"status": "refused", "error": str(refusal)}, indent=1)
-
-
 def was_refused(folder: Path) -> bool:
     with suppress(UserError):
-        return read_json(folder / UNFINISHED).get("status") == "refused"
+        refused = read_json(folder / UNFINISHED).get("status") == "refused"
+        return refused and not (folder / RESULT).exists()
     return False
 
 

@@ -24,22 +24,21 @@ from autrl_bench.runs.folder import (
     CHECKPOINT,
     RESULT,
     Refusal,
-    claim,
-    extends,
     finished,
     locked,
-    other_settings,
     record_stop,
     refuse_other_jobs,
+    refuse_other_settings,
 )
 from autrl_bench.runs.loading import with_policy
 from autrl_bench.runs.progress import note, progress
 from autrl_bench.runs.results import outcome, save_data, save_pictures, versions
 from autrl_bench.runs.run import Run
+from autrl_bench.runs.staging import STAGING, settle, staged
 from autrl_bench.runs.wandb_logger import Tracker
 from autrl_bench.training import Training
 from autrl_bench.utils.errors import UserError
-from autrl_bench.utils.files import write_json
+from autrl_bench.utils.files import read_json, write_json
 from autrl_bench.utils.interrupts import interruptible
 
 
@@ -75,6 +74,11 @@ def execute(assembly: Assembly, folder: Path, alone: bool = True) -> Run:
     """Do what the folder lacks: the whole run, the rest after its checkpoint, or nothing."""
     config, code = assembly.config, fingerprint(assembly.config)
     refuse_other_jobs(folder, config)
+    if not folder.exists():
+        _wired(assembly)
+    elif (folder / STAGING / RESULT).exists():
+        with locked(folder):
+            settle(folder)
     result = finished(folder)
     if (
         result
@@ -84,20 +88,26 @@ def execute(assembly: Assembly, folder: Path, alone: bool = True) -> Run:
         note(folder.name, "finished already")
         done: Run = Run(folder, lambda: with_policy(assembly, done))
         return done
-    if not folder.exists():
-        _wired(assembly)
     # Importing matplotlib is start-up, which the clocks below leave out.
     import_module("autrl_bench.pictures.draw")
     with locked(folder):
-        checkpoint = _checkpoint(folder, assembly, code)
-        if checkpoint:
+        refuse_other_jobs(folder, config)
+        checkpoint = _checkpoint(folder, config)
+        _refuse_budget(folder, assembly.settings.budget, checkpoint)
+        seconds: dict[str, float] = {}
+        what = f"{folder} holds a checkpoint"
+        if checkpoint and _stands(checkpoint.record.code, code, assembly, what):
             assembly = continued(assembly, checkpoint, folder / CHECKPOINT)
+            seconds = checkpoint.record.seconds
             note(folder.name, f"going on from step {checkpoint.record.steps:,}")
         training = _wired(assembly)
-        claim(folder, config)
-        if checkpoint is None:
-            (folder / CHECKPOINT).unlink(missing_ok=True)
-        _complete(assembly, folder, code, checkpoint.record.seconds if checkpoint else {}, alone)
+        tracker, result = Tracker(assembly, folder), None
+        try:
+            with staged(folder, config):
+                result = _complete(assembly, folder, code, seconds, alone)
+        finally:
+            training.evaluator.close()
+            tracker.finish(result)
     return Run(folder, lambda: training)
 
 
@@ -108,7 +118,7 @@ def _wired(assembly: Assembly) -> Training:
         raise Refusal(str(error)) from error
 
 
-def _checkpoint(folder: Path, assembly: Assembly, code: dict[str, str]) -> Checkpoint | None:
+def _checkpoint(folder: Path, config: dict[str, Any]) -> Checkpoint | None:
     path = folder / CHECKPOINT
     if not path.exists():
         return None
@@ -116,10 +126,26 @@ def _checkpoint(folder: Path, assembly: Assembly, code: dict[str, str]) -> Check
         checkpoint = read_checkpoint(path)
     except UserError as error:
         raise UserError(f"{error}. Delete it to start from the first step.") from error
-    if not extends(assembly.config, checkpoint.record.config):
-        raise other_settings(folder)
-    stands = _stands(checkpoint.record.code, code, assembly, f"{folder} holds a checkpoint")
-    return checkpoint if stands else None
+    refuse_other_settings(folder, config, checkpoint.record.config)
+    return checkpoint
+
+
+def _refuse_budget(folder: Path, budget: int, checkpoint: Checkpoint | None) -> None:
+    """No budget takes back steps that the folder holds."""
+    result = {}
+    with suppress(UserError):
+        result = read_json(folder / RESULT)
+    if not checkpoint and budget != result.get("budget", budget):
+        raise UserError(
+            f"{folder} holds a finished run with budget={result['budget']}, and no {CHECKPOINT} to"
+            " go on from. Choose another folder, or delete that one."
+        )
+    steps = max(checkpoint.record.steps if checkpoint else 0, result.get("env_steps", 0))
+    if budget < steps:
+        raise UserError(
+            f"{folder} holds a run that has reached step {steps:,}. Give a budget of at least"
+            f" {steps}, or choose another folder."
+        )
 
 
 def _stands(made_by: object, code: dict[str, str], assembly: Assembly, what: str) -> bool:
@@ -134,8 +160,9 @@ def _stands(made_by: object, code: dict[str, str], assembly: Assembly, what: str
 
 def _complete(
     assembly: Assembly, folder: Path, code: dict[str, str], earlier: dict[str, float], alone: bool
-) -> None:
-    training, tracker, result = assembly.training, Tracker(assembly, folder), None
+) -> dict[str, Any]:
+    """Train, and stage the run's files. Returns the result."""
+    training, staging = assembly.training, folder / STAGING
     wall, cpu = time.perf_counter(), time.process_time()
 
     def seconds() -> dict[str, float]:
@@ -152,29 +179,23 @@ def _complete(
         lambda: capture(assembly, code, seconds()),
         assembly.settings.checkpoint_seconds,
     )
-    try:
-        with _kept_if_stopped(folder, training), interruptible():
-            with checkpointer.watching(), progress(training, folder.name, alone), interruptible():
-                training.run()
-                timings = seconds()
-            facts = outcome(assembly, training.monitor.final())
-            save_data(folder, training)
-            try:
-                save_pictures(folder, assembly, facts)
-            except Exception as error:
-                # Hours of training must not be lost to a picture.
-                print(f"warning: a picture could not be drawn: {error}", file=sys.stderr)
-        whole = seconds()
-        timings |= {
-            "wall_seconds": whole["train_seconds"],
-            "cpu_seconds": whole["train_cpu_seconds"],
-        }
-        origin = {"versions": versions(), "code": code, "config": assembly.config}
-        result = facts | timings | origin
-        write_json(folder / RESULT, result, indent=1)
-    finally:
-        training.evaluator.close()
-        tracker.finish(result)
+    with _kept_if_stopped(folder, training), interruptible():
+        with checkpointer.watching(), progress(training, folder.name, alone), interruptible():
+            training.run()
+            timings = seconds()
+        facts = outcome(assembly, training.monitor.final())
+        save_data(staging, training)
+        try:
+            save_pictures(staging, assembly, facts)
+        except Exception as error:
+            # Hours of training must not be lost to a picture.
+            print(f"warning: a picture could not be drawn: {error}", file=sys.stderr)
+    whole = seconds()
+    timings |= {"wall_seconds": whole["train_seconds"], "cpu_seconds": whole["train_cpu_seconds"]}
+    origin = {"versions": versions(), "code": code, "config": assembly.config}
+    result = facts | timings | origin
+    write_json(staging / RESULT, result, indent=1)
+    return result
 
 
 @contextmanager
@@ -185,10 +206,12 @@ def _kept_if_stopped(folder: Path, training: Training) -> Iterator[None]:
     except BaseException as error:
         # What stopped the run may also stop the saving, and must be the error that shows.
         with suppress(Exception):
-            save_data(folder, training)
+            save_data(folder / STAGING, training)
         record_stop(folder, error, env_steps=training.world.steps)
         if isinstance(error, KeyboardInterrupt):
             advice = f"The record of {training.world.steps:,} steps is in {folder}"
+            if (folder / RESULT).exists():
+                advice = f"The earlier result in {folder} stands"
             if (folder / CHECKPOINT).exists():
                 advice += f"\nTo go on, run the same command with hydra.run.dir={folder}"
             raise type(error)(advice) from None

@@ -2,7 +2,7 @@
 
 import json
 import os
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -19,24 +19,18 @@ from omegaconf import DictConfig, OmegaConf
 
 from autrl_bench.config.composition import plain
 from autrl_bench.config.hydra_internals import Callbacks
-from autrl_bench.runs.folder import (
-    CONFIG,
-    RESULT,
-    UNFINISHED,
-    Refusal,
-    record_refusal,
-    record_stop,
-    stop_reason,
-)
+from autrl_bench.runs.folder import RESULT, UNFINISHED, Refusal, locked, record_stop, stop_reason
+from autrl_bench.runs.staging import STAGING, staged
 from autrl_bench.sweep.jobs import Job, Planned, Verdict
 from autrl_bench.sweep.pool import start_worker, stopping_workers_first, working
 from autrl_bench.utils.blame import exits_as_errors
 from autrl_bench.utils.errors import UserError
+from autrl_bench.utils.files import write_json
 from autrl_bench.utils.interrupts import interruptible
 
 
 def launch(whole: DictConfig, callbacks: Callbacks, job: Job, pending: list[Planned]) -> None:
-    """Each job leaves a result or the reason why not, even if its process dies."""
+    """Each job leaves a new result or the reason why not, even if its process dies."""
     root, size = Path(whole.hydra.sweep.dir), _batch_size(whole) or len(pending) or 1
     context = HydraContext(cast(ConfigLoader, _Unpacker()), callbacks)
     launcher = Plugins.instance().instantiate_launcher(context, _Worker(job, len(pending)), whole)
@@ -45,12 +39,13 @@ def launch(whole: DictConfig, callbacks: Callbacks, job: Job, pending: list[Plan
     if in_pool:
         pool |= {"initializer": start_worker, "initargs": (os.getpid(),)}
 
+    before = {each.name: _ending(root / each.name) for each in pending}
+
     def unsettled(jobs: list[Planned]) -> list[Planned]:
-        ends = (RESULT, UNFINISHED)
-        return [each for each in jobs if not any((root / each.name / e).exists() for e in ends)]
+        return [each for each in jobs if _ending(root / each.name) == before[each.name]]
 
     def under_way(jobs: list[Planned]) -> list[Planned]:
-        return [each for each in unsettled(jobs) if (root / each.name / CONFIG).exists()]
+        return [each for each in jobs if (root / each.name / STAGING).exists()]
 
     batches = [pending[start : start + size] for start in range(0, len(pending), size)][::-1]
     while batches:
@@ -77,6 +72,16 @@ def launch(whole: DictConfig, callbacks: Callbacks, job: Job, pending: list[Plan
                 f" that it started have ended, run the same command with"
                 f" hydra.sweep.dir={quote(str(root))}"
             ) from error
+
+
+def _ending(folder: Path) -> list[tuple[int, int]]:
+    """Changes when a job ends, though an earlier result may stand in its folder until then."""
+    found = []
+    for name in (RESULT, UNFINISHED):
+        with suppress(FileNotFoundError):
+            status = (folder / name).stat()
+            found.append((status.st_ino, status.st_mtime_ns))
+    return found
 
 
 def _batch_size(whole: DictConfig) -> int | None:
@@ -108,7 +113,8 @@ def recording_refusals(job: Job, config: DictConfig, folder: Path) -> Verdict | 
     try:
         return job(config, folder)
     except Refusal as refusal:
-        record_refusal(folder, plain(config), refusal)
+        with locked(folder), staged(folder, plain(config)):
+            write_json(folder / UNFINISHED, {"status": "refused", "error": str(refusal)}, indent=1)
         return f"refused: {stop_reason(folder)}"
 
 

@@ -3,12 +3,21 @@
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
-from shutil import copyfile
+from shutil import copyfile, rmtree
 from typing import Any
 
-from autrl_bench.runs.checkpoint import read_checkpoint
+from autrl_bench.runs.checkpoint import Record, read_checkpoint
 from autrl_bench.runs.fingerprint import fingerprint
-from autrl_bench.runs.folder import CHECKPOINT, MANIFEST, extends, finished, identity
+from autrl_bench.runs.folder import (
+    CHECKPOINT,
+    MANIFEST,
+    RESULT,
+    finished,
+    job_identity,
+    locked,
+    refuse_other_jobs,
+)
+from autrl_bench.runs.staging import settle
 from autrl_bench.sweep.jobs import Planned
 from autrl_bench.utils.errors import UserError
 from autrl_bench.utils.files import atomic, read_json, write_json
@@ -22,10 +31,31 @@ def enlist(root: Path, jobs: list[Planned]) -> None:
 
 
 def _enlisted(root: Path) -> dict[str, Any]:
-    try:
-        return dict(read_json(root / MANIFEST)["runs"])
-    except (UserError, KeyError):
+    if not (path := root / MANIFEST).exists():
         return {}
+    try:
+        runs = dict(read_json(path)["runs"])
+        return {name: run | {"config": dict(run["config"])} for name, run in runs.items()}
+    except (UserError, LookupError, TypeError, ValueError):
+        raise UserError(
+            f"{path} is damaged or no sweep's. Move it away, or give another hydra.sweep.dir."
+        ) from None
+
+
+def folder_names(root: Path) -> dict[str, str]:
+    """By ``job_identity``. A name's digest lacks the settings that came after its release."""
+    return {job_identity(run["config"]): name for name, run in _enlisted(root).items()}
+
+
+def clear(folder: Path, config: dict[str, Any]) -> None:
+    """Before a job is tried again. A result stays until the new one replaces it."""
+    if folder.exists():
+        with locked(folder):
+            refuse_other_jobs(folder, config)
+            settle(folder)
+            if not (folder / RESULT).exists():
+                # The new W&B run will hold the same rows.
+                rmtree(folder / "wandb", ignore_errors=True)
 
 
 def pass_checkpoints_on(root: Path, pending: list[Planned], asked: set[str]) -> None:
@@ -36,20 +66,21 @@ def pass_checkpoints_on(root: Path, pending: list[Planned], asked: set[str]) -> 
     twins = defaultdict(list)
     for name, run in _enlisted(root).items():
         if name not in asked and (root / name / CHECKPOINT).exists():
-            twins[identity(run["config"] | {"budget": 0})].append((run["config"], root / name))
+            config = run["config"]
+            twins[job_identity(config, budget=0)].append((float(config["budget"]), root / name))
     for job in pending if twins else ():
-        path, kin = root / job.name / CHECKPOINT, twins[identity(job.config | {"budget": 0})]
-        smaller = [(float(c["budget"]), folder) for c, folder in kin if extends(job.config, c)]
-        if smaller and not path.exists() and _made_by(source := max(smaller)[1] / CHECKPOINT):
+        path, kin = root / job.name / CHECKPOINT, twins[job_identity(job.config, budget=0)]
+        smaller = [twin for twin in kin if twin[0] <= float(job.config["budget"])]
+        if smaller and not path.exists() and _record(source := max(smaller)[1] / CHECKPOINT):
             path.parent.mkdir(exist_ok=True)
             with atomic(path) as scratch:
                 copyfile(source, scratch)
 
 
-def _made_by(path: Path) -> dict[str, Any] | None:
-    """A checkpoint's ``config`` and ``code``, unless it is missing or damaged."""
+def _record(path: Path) -> Record | None:
+    """A checkpoint's, unless it is missing or damaged."""
     with suppress(UserError):
-        return read_checkpoint(path).record.model_dump(include={"config", "code"})
+        return read_checkpoint(path).record
     return None
 
 
@@ -65,8 +96,8 @@ def still_to_run(root: Path, jobs: list[Planned]) -> list[Planned]:
     begun = {}
     for job in jobs:
         if job.name not in results and (path := root / job.name / CHECKPOINT).exists():
-            if origin := _made_by(path):
-                begun[job.name] = origin
+            if record := _record(path):
+                begun[job.name] = {"config": record.config, "code": record.code}
             else:
                 path.unlink()
     # Also results that this sweep does not ask for: its new ones would lie beside them.

@@ -16,8 +16,9 @@ from autrl_bench.config.composition import (
     without_plus,
 )
 from autrl_bench.config.hydra_internals import BasicSweeper, ConfigLoaderImpl
-from autrl_bench.runs.folder import identity
+from autrl_bench.runs.folder import identity, job_identity
 from autrl_bench.sweep.jobs import ALLOW_REFUSALS, DRAWS, Check, Planned
+from autrl_bench.sweep.manifest import folder_names
 from autrl_bench.utils.errors import UserError
 
 MOST_JOBS = 100_000
@@ -31,6 +32,7 @@ def plan(
     if OmegaConf.to_container(whole.hydra.sweep)["subdir"] != "${hydra.job.num}":  # type: ignore
         raise UserError("hydra.sweep.subdir cannot be set: a job's folder is named by its config")
     root = Path(whole.hydra.sweep.dir).resolve()
+    names = folder_names(root)
     templates: dict[tuple[str, ...], DictConfig] = {}
     checked: set[str] = set()
     jobs: dict[str, Planned] = {}
@@ -51,7 +53,7 @@ def plan(
         config.pop(ALLOW_REFUSALS, None)
         if "wandb" in config:
             config["wandb"]["group"] = config["wandb"]["group"] or root.name
-        name = _name(config)
+        name = names.get(job_identity(config)) or _name(config)
         jobs.setdefault(name, Planned(name, row, config))
     return list(jobs.values())
 

@@ -13,13 +13,14 @@ from omegaconf import DictConfig, OmegaConf, read_write
 
 from autrl_bench.config.hydra_internals import Callbacks, ConfigLoaderImpl
 from autrl_bench.config.resolvers import under_wandb_agent
-from autrl_bench.runs.folder import UNFINISHED, clear, finished, locked, stop_reason, was_refused
+from autrl_bench.runs.folder import RESULT, UNFINISHED, locked, stop_reason, was_refused
 from autrl_bench.sweep.jobs import ALLOW_REFUSALS, Check, Job, Planned
 from autrl_bench.sweep.launch import launch, recording_refusals
-from autrl_bench.sweep.manifest import enlist, pass_checkpoints_on, still_to_run
+from autrl_bench.sweep.manifest import clear, enlist, pass_checkpoints_on, still_to_run
 from autrl_bench.sweep.plan import plan
 from autrl_bench.sweep.tuning import is_tuning, tune
 from autrl_bench.utils.errors import UserError
+from autrl_bench.utils.files import read_json
 
 REQUEUES = 10
 """How often Slurm may take a job up again after its time limit."""
@@ -35,6 +36,8 @@ def sweep(
         raise UserError("this is a sweep: give its folder as hydra.sweep.dir, not hydra.run.dir")
     if not (is_tuning(whole) or whole.hydra.sweeper._target_.endswith(".BasicSweeper")):
         raise UserError("only Hydra's basic and Optuna sweepers are supported")
+    if OmegaConf.select(whole, "hydra.launcher.n_jobs") == 0:
+        raise UserError("hydra.launcher.n_jobs=0: should be at least 1, or -1 for all cores")
     if under_wandb_agent():
         raise UserError("a W&B sweep agent expects one run, and this command is a sweep of its own")
     whole.hydra.mode = RunMode.MULTIRUN
@@ -64,9 +67,15 @@ def sweep(
 
     jobs, failed = folder.asked, folder.failed.values()
     refused = [name for name in sorted(jobs) if was_refused(root / name)]
-    print(f"{len(jobs) - len(failed) - len(refused)} of {len(jobs)} finished, in {root}")
+    done = jobs - folder.failed.keys() - set(refused)
+    print(f"{len(done)} of {len(jobs)} finished, in {root}")
     for reason, count in Counter(stop_reason(root / name) for name in refused).items():
         print(f"{count} refused: {reason}")
+    if continued := sum(bool(read_json(root / name / RESULT).get("continued_at")) for name in done):
+        print(
+            f"{continued} of them continued from a checkpoint, of a smaller budget or a stopped"
+            " job. Runs from the first step, in a new hydra.sweep.dir, give other figures."
+        )
     sys.stdout.flush()
     if failed:
         lines = [
@@ -81,6 +90,13 @@ def sweep(
         sys.exit(1)
     if whole.hydra.job.config_name == "config":
         print(f"For tables and figures: python -m autrl_bench.report {root}")
+
+
+def _failed(folder: Path) -> bool:
+    """A result beside the record of a failure is an earlier one."""
+    if (folder / UNFINISHED).exists():
+        return not was_refused(folder)
+    return not (folder / RESULT).exists()
 
 
 class _Folder:
@@ -102,13 +118,12 @@ class _Folder:
         pass_checkpoints_on(root, pending, self.asked)
         enlist(root, jobs)
         for each in pending:
-            clear(root / each.name)
+            clear(root / each.name, each.config)
         done = len(jobs) - len(pending)
         print(f"Sweep in {root}: {len(pending)} to run, {done} done already.", flush=True)
         if first:
             self.callbacks.on_multirun_start(config=whole, config_name=whole.hydra.job.config_name)
         launch(whole, self.callbacks, self._job, pending)
-        folders = [(each, root / each.name) for each in pending]
-        failed = [each for each, path in folders if not (finished(path) or was_refused(path))]
+        failed = [each for each in pending if _failed(root / each.name)]
         self.failed |= {each.name: each for each in failed}
         return failed

@@ -3,17 +3,21 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 from statistics import fmean
 from typing import Any, cast
 
+from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus
 from hydra.types import HydraContext
+from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf, read_write
 
+from autrl_bench.config.composition import one_line
 from autrl_bench.config.hydra_internals import Callbacks, ConfigLoaderImpl
-from autrl_bench.runs.folder import RESULT
+from autrl_bench.runs.folder import MANIFEST, RESULT
 from autrl_bench.runs.objective import objective
 from autrl_bench.sweep.jobs import DRAWS, Check, Planned
 from autrl_bench.sweep.plan import axes, plan
@@ -21,6 +25,7 @@ from autrl_bench.utils.blame import foreign_packages
 from autrl_bench.utils.errors import UserError
 from autrl_bench.utils.files import read_json
 
+BEST = "optimization_results.yaml"
 SEEDS = "seed=range(5)"
 """Unless others are given, or instances."""
 _AVERAGED = (*DRAWS, "task")
@@ -47,6 +52,11 @@ def tune(
         raise UserError("this command has no objective to tune")
     if str(settings.direction).rpartition(".")[2] != "minimize":
         raise UserError("the objective is a cost: leave hydra.sweeper.direction at minimize")
+    for key in ("n_trials", "n_jobs"):
+        if settings[key] < 1:
+            raise UserError(f"hydra.sweeper.{key}={settings[key]}: should be at least 1")
+    if (root / BEST).exists() and not (root / MANIFEST).exists():
+        raise UserError(f"{root} holds a file {BEST} already. Choose another folder.")
     given = axes(loader, whole, overrides)
     searched = [k for k, axis in given.items() if axis.is_sweep_override() and k not in _AVERAGED]
     if not searched:
@@ -58,6 +68,8 @@ def tune(
         # With the same trials, the same command takes up a tuning that was stopped.
         if OmegaConf.select(settings, "sampler.seed", default=0) is None:
             settings.sampler.seed = 0
+        if settings.storage is not None and settings.study_name is not None:
+            _take_up_study(settings, [given[key] for key in searched], root)
 
     sweeper: Any = Plugins.instance().instantiate_sweeper(
         hydra_context=HydraContext(loader, Callbacks(whole)),
@@ -73,9 +85,33 @@ def tune(
             if "optuna" not in foreign_packages(error):
                 raise
             raise UserError(f"Optuna stopped: {error}") from error
-        best: Any = OmegaConf.load(root / "optimization_results.yaml")
+        best: Any = OmegaConf.load(root / BEST)
         chosen = " ".join(f"{key}={value}" for key, value in best.best_params.items())
         print(f"Best objective {best.best_value:.6g}, with {chosen}")
+
+
+def _take_up_study(settings: DictConfig, searched: list[Override], root: Path) -> None:
+    """Leave Hydra only the trials that a stored study lacks. It would add ``n_trials`` more."""
+    import optuna
+    from sqlalchemy.exc import SQLAlchemyError
+
+    try:
+        storage = instantiate({"storage": settings.storage}).storage
+        trials = optuna.load_study(settings.study_name, storage).trials
+    except KeyError:
+        return
+    except (ImportError, SQLAlchemyError) as error:
+        raise UserError(f"hydra.sweeper.storage cannot be used: {one_line(error)}") from error
+    done = sum(trial.state == optuna.trial.TrialState.COMPLETE for trial in trials)
+    print(f"The study {settings.study_name} has {done} of its trials already.")
+    if settings.sampler._target_.endswith(".GridSampler"):
+        points = prod(len(list(axis.sweep_string_iterator())) for axis in searched)
+        settings.n_trials = min(settings.n_trials, points)
+    settings.n_trials = max(settings.n_trials - done, 0)
+    if "seed" in settings.sampler:
+        # The same seed would draw the first trials again.
+        settings.sampler.seed += done
+    root.mkdir(parents=True, exist_ok=True)
 
 
 @dataclass

@@ -44,6 +44,8 @@ class _LightCache(FunctionCache):
 
 
 def compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    if vars(numba.config)["DISABLE_JIT"]:
+        return function
     dispatcher = _cached(function)
     folder = Path(dispatcher.stats.cache_path)
     try:

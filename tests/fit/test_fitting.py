@@ -166,15 +166,6 @@ def test_predictions_replace_no_file_of_the_users(write, tmp_path):
     assert mine.read_text() == "trace\na a"
 
 
-def test_a_fit_that_fails_leaves_no_predictions_of_the_last(write, tmp_path, monkeypatch):
-    train, folder = write(LINES), tmp_path / "out"
-    fit(train, test=train, folder=folder, picture=False)
-    monkeypatch.setattr("autrl_bench.fit.fitting.check_fit", lambda *_: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        fit(train, test=train, folder=folder, picture=False)
-    assert not (folder / "predictions.csv").exists()
-
-
 def test_a_rare_class_is_worth_an_edge_once_it_is_weighed(write):
     """Two errors cost one edge. At 15% of the weight, the one alarm in 100 traces counts 15."""
     train = write(["+ a alarm", *(f"- {' '.join(word)}" for word in WORDS[:99])])

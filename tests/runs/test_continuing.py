@@ -122,8 +122,8 @@ def test_a_finished_run_is_not_done_again_nor_cut_back(tmp_path, monkeypatch):
     again = autrl_bench.run("task=hallway", budget=400, folder=tmp_path)
     assert again.result == first.result
     assert again.evaluate().score == first.final_score
-    with pytest.raises(UserError, match="other settings"):
-        autrl_bench.run("task=hallway", budget=399, folder=tmp_path)
+    with pytest.raises(UserError, match=f"reached step {first.env_steps}"):
+        autrl_bench.run("task=hallway", budget=first.env_steps - 1, folder=tmp_path)
     larger = autrl_bench.run("task=hallway", budget=800, folder=tmp_path)
     assert first.stopped_early
     assert findings(larger) == (findings(first)[0] | {"budget": 800}, first.curve)

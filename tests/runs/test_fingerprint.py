@@ -36,3 +36,23 @@ def test_an_edit_that_can_move_results_changes_the_fingerprint(changes_digest, n
 
 def test_an_edit_to_the_report_leaves_results_standing(changes_digest):
     assert not changes_digest("report/tables.py")
+
+
+def test_a_library_is_neither_read_nor_imported_wherever_it_is_installed(tmp_path, monkeypatch):
+    """As after ``pip install --target .`` beside one's own modules."""
+    files = {
+        "own_plugin.py": "import own_helper, a_library.part",
+        "own_helper.py": "",
+        "a_library/__init__.py": "raise RuntimeError('imported')",
+        "a_library/part.py": "",
+        "a_library-1.dist-info/RECORD": "a_library/__init__.py,sha256=x,1\na_library/part.py,,\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    before = fingerprint._plugin.__wrapped__("own_plugin")
+    (tmp_path / "a_library/part.py").write_text("EDITED = True")
+    assert fingerprint._plugin.__wrapped__("own_plugin") == before
+    (tmp_path / "own_helper.py").write_text("EDITED = True")
+    assert fingerprint._plugin.__wrapped__("own_plugin") != before

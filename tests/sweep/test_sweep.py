@@ -12,7 +12,7 @@ from filelock import FileLock
 from hydra.core.plugins import Plugins
 
 from autrl_bench.runs.checkpoint import read_checkpoint
-from autrl_bench.sweep import sweeper
+from autrl_bench.sweep import plan, sweeper
 
 SWEEP = ["-m", "task=bandit", "hydra.sweep.dir=s"]
 SERIAL = [*SWEEP, "hydra/launcher=basic"]
@@ -199,10 +199,22 @@ def test_a_job_with_a_damaged_archive_is_made_whole_again(main, tmp_path):
 
 def test_a_larger_budget_goes_on_from_an_earlier_sweep_but_not_from_its_own(main, tmp_path):
     command = [*SERIAL, "stop_when_solved=false"]
-    assert main(*command, "budget=40,60")[0] == main(*command, "budget=50,90")[0] == 0
-    assert main(*command, "budget=90,95,30")[0] == 0
+    assert "continued" not in main(*command, "budget=40,60")[1]
+    assert "2 of them continued" in main(*command, "budget=50,90")[1]
+    assert "2 of them continued" in main(*command, "budget=90,95,30")[1]
     found = {result["env_steps"]: result["continued_at"] for result in results(tmp_path / "s")}
     assert found == {30: [], 40: [], 50: [40], 60: [], 90: [60], 95: [60]}
+
+
+def test_a_sweep_resumes_after_a_release_has_added_a_setting(main, tmp_path, monkeypatch):
+    command = [*SERIAL, "budget=20"]
+    with monkeypatch.context() as patch:
+        patch.setattr(plan, "identity", lambda config: "old_digest")
+        assert main(*command)[0] == 0
+    manifest = json.loads((tmp_path / "s/sweep.json").read_text())
+    del manifest["runs"]["bandit-mdl-q_learning-seed0-old_digest"]["config"]["gamma"]
+    (tmp_path / "s/sweep.json").write_text(json.dumps(manifest))
+    assert "0 to run, 1 done already" in main(*command)[1]
 
 
 def test_jobs_are_launched_in_batches_of_the_size_asked_for(main, monkeypatch):

@@ -5,6 +5,7 @@ from statistics import fmean
 import optuna
 import pytest
 import yaml
+from hydra_plugins.hydra_optuna_sweeper._impl import create_params_from_overrides
 
 from autrl_bench.runs import runner
 from autrl_bench.runs.objective import objective
@@ -40,10 +41,28 @@ def test_each_trial_is_judged_over_its_seeds_and_none_is_run_twice(main, tmp_pat
     assert (status, set(re.findall(r"(\d+) to run", output))) == (0, {"0"})
 
 
-def test_a_study_can_be_stored(main, tmp_path):
+@pytest.mark.parametrize(
+    ("space", "counts"),
+    [([RANGE], [3, 3, 5]), (["hydra/sweeper/sampler=grid", "rl.epsilon=0.1,0.2"], [2] * 3)],
+)
+def test_a_stored_study_gets_only_the_trials_that_it_lacks(space, counts, main, tmp_path):
     stored = ["hydra.sweeper.storage=sqlite:///study.db", "hydra.sweeper.study_name=mine"]
-    assert main(*TUNE, RANGE, *stored, "budget=5", "seed=0")[0] == 0
-    assert len(optuna.load_study("mine", f"sqlite:///{tmp_path}/study.db").trials) == 3
+    for asked, count in zip((3, 3, 5), counts, strict=True):
+        smaller = ["budget=5", "seed=0", f"hydra.sweeper.n_trials={asked}"]
+        status, output, _ = main(*TUNE, *space, *stored, *smaller)
+        assert (status, "Best objective" in output) == (0, True)
+        trials = optuna.load_study("mine", f"sqlite:///{tmp_path}/study.db").trials
+        assert len(trials) == len({str(trial.params) for trial in trials}) == count
+
+
+def test_a_budget_that_solves_beats_a_small_one_that_does_not(main):
+    grid = ["hydra/sweeper/sampler=grid", "task=hallway", "seed=0", "budget=5,2000"]
+    assert main(*TUNE, *grid)[1].count("with budget=2000") == 1
+
+
+def test_a_searched_range_includes_its_end_as_the_manual_says():
+    space, _ = create_params_from_overrides(["learner.max_states=range(2,4)"])
+    assert (space["learner.max_states"].low, space["learner.max_states"].high) == (2, 4)
 
 
 def test_a_failed_run_fails_its_trial(main, monkeypatch):
@@ -60,6 +79,9 @@ def test_a_failed_run_fails_its_trial(main, monkeypatch):
         (TUNE, "nothing to tune"),
         ([*TUNE, RANGE, "hydra.sweeper.direction=maximize"], "is a cost"),
         ([*TUNE, "rl.detour_share=interval(2.0,3.0)"], "rl.detour_share=2."),
+        ([*TUNE, RANGE, "hydra.sweeper.n_jobs=0"], "n_jobs=0: should be at least 1"),
+        ([*TUNE, RANGE, "hydra.sweeper.storage=x", "hydra.sweeper.study_name=a"], "cannot be used"),
+        (["-m", "hydra.launcher.n_jobs=0"], "n_jobs=0: should be at least 1"),
         (["-m", RANGE], "add hydra/sweeper=optuna"),
     ],
 )
@@ -70,8 +92,20 @@ def test_a_tuning_that_cannot_work_is_refused(main, tmp_path, arguments, words):
     assert not list(tmp_path.iterdir())
 
 
-def test_an_unsolved_run_ranks_after_every_solved_one_and_then_by_its_score():
-    runs = [(10, 1.0), (1000, 0.97), (None, 0.99), (None, 0.5), (None, -1.0)]
-    results = [{"steps_to_solve": s, "final_score": f, "budget": 1000} for s, f in runs]
-    assert [objective(result, "steps") for result in results] == [10, 1000, 1010, 1500, 3000]
-    assert objective({"final_score": None, "final_return": 4}, "steps") == -4
+def objectives(runs, **config):
+    keys = ("budget", "steps_to_solve", "final_score", "final_return")
+    return [objective(dict(zip(keys, run, strict=True), config=config), "steps") for run in runs]
+
+
+def test_an_unsolved_run_ranks_after_every_solved_one_whatever_the_budgets():
+    solved = [(50, 10, 1.0, 0), (2**31 - 1, 2**30, 0.97, 0)]
+    values = objectives([*solved, (50, None, 1.0, 0), (9000, None, 0.5, 0), (1, None, -1.0, 0)])
+    assert values[:2] == [10, 2**30] and values == sorted(set(values))
+
+
+def test_a_run_without_a_score_ranks_by_steps_if_it_can_be_solved_and_else_by_return():
+    runs = [(9000, 8000, None, 1), (50, None, None, 400), (50, None, None, 2), (1, None, None, -7)]
+    for target in ({"solved_success": 0.9}, {"solved_return": 0}):
+        values = objectives(runs, **target)
+        assert values[0] == 8000 and values == sorted(set(values))
+    assert objectives(runs[1:], solved_return=None) == [-400, -2, 7]

@@ -68,3 +68,9 @@ def test_a_damaged_cache_is_made_again_or_named(suffix, tmp_path, monkeypatch):
     cache.write_bytes(b"\xff.")
     with pytest.raises(UserError, match=f"cache in {cache.parent}"):
         runpy.run_path(str(source))
+
+
+def test_a_run_needs_no_compiler(start):
+    process = start("task=hallway", "budget=300", env={"NUMBA_DISABLE_JIT": "1"})
+    output, errors = process.communicate()
+    assert (process.returncode, "Final score 1.000" in output) == (0, True), errors
