@@ -51,7 +51,7 @@ def small(monkeypatch):
 
     def load_small(self, *arguments, **options):
         config = load(self, *arguments, **options)
-        if "budget" in config:
+        if "budget" in config and "learner" in config:
             config.budget = min(config.budget, BUDGET)
             config.learner.work_limit = WORK_LIMIT
         return config
