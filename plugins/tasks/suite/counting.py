@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from autrl_bench import Automaton, FiniteTask, Outcome
 
 from ..labels import DONE, NO_EVENT, Labels, reward_automaton
+from .drawn import Shuffled
 from .seeding import Instance, generator
 
 LARGEST_COUNTS = {1: (10, 12, 14), 2: (5, 6)}
@@ -37,33 +38,25 @@ class Counting(FiniteTask):
     more, in any order. Stopping ends the episode, and pays 1 if all counts were met.
     """
 
-    instance: Instance
-    version: Literal[1]
+    largest: int
+    idle_chance: float
+    offsets: tuple[int, ...]
+    """One for each count."""
 
     def __post_init__(self) -> None:
-        draw = generator("counting", self.version, self.instance)
-        n_counts, has_offset = 1 + self.instance % 2, self.instance // 2 % 2
-        self.largest = int(draw.choice(LARGEST_COUNTS[n_counts]))
-        self.idle_chance = float(draw.choice(IDLE_CHANCES))
-        self.offsets = (has_offset * int(draw.choice(OFFSETS)), 0)[:n_counts]
-        self._ticks = [f"tick{count}" for count in range(n_counts)]
-        self._presses = [f"press{count}" for count in range(n_counts)]
-        actions = [*self._presses, "stop"]
-        observations = ["ready", "idle", "go", *self._ticks, *actions]
-        # What each number means. The names that an agent is given do not say.
-        self.actions: list[str] = draw.permutation(actions).tolist()
-        self.observations: list[str] = draw.permutation(observations).tolist()
-        ticks = n_counts * self.largest
+        self._ticks = [f"tick{count}" for count in range(len(self.offsets))]
+        self._presses = [f"press{count}" for count in range(len(self.offsets))]
+        ticks = len(self.offsets) * self.largest
         # The longest showing with its ``go``, the longest answer, and two presses too many.
         self.horizon = (ticks + 1) * (MOST_IDLE + 1) + (ticks + sum(self.offsets) + 1) + 2
 
     @property
     def observation_names(self) -> list[str]:
-        return [f"o{number}" for number in range(len(self.observations))]
+        return ["ready", "idle", "go", *self._events]
 
     @property
     def action_names(self) -> list[str]:
-        return [f"a{number}" for number in range(len(self.actions))]
+        return [*self._presses, "stop"]
 
     def starts(self) -> dict[State, float]:
         counts = product(range(1, self.largest + 1), repeat=len(self.offsets))
@@ -74,12 +67,12 @@ class Counting(FiniteTask):
         return start.to_come
 
     def observe(self, state: State) -> int:
-        return self.observations.index(state.shown)
+        return self.observation_names.index(state.shown)
 
     def outcomes(self, state: State, action: int) -> Iterator[Outcome]:
         if state.to_come:
             yield from self._showing(state)
-        elif (event := self.actions[action]) == "stop":
+        elif (event := self.action_names[action]) == "stop":
             met = _is_met(state.due)
             yield Outcome(1.0, State(event, None), float(met), True, met)
         else:
@@ -91,7 +84,7 @@ class Counting(FiniteTask):
 
     def labelling(self) -> Labels:
         events = self._events
-        letters = [shown if shown in events else NO_EVENT for shown in self.observations]
+        letters = [shown if shown in events else NO_EVENT for shown in self.observation_names]
         return Labels(lambda _, __, following: letters[following])
 
     def true_automaton(self) -> Automaton:
@@ -104,7 +97,7 @@ class Counting(FiniteTask):
 
     @property
     def _events(self) -> list[str]:
-        return [*self._ticks, *self._presses, "stop"]
+        return [*self._ticks, *self.action_names]
 
     def _showing(self, state: State) -> Iterator[Outcome]:
         _, due, to_come, idled = state
@@ -125,6 +118,17 @@ class Counting(FiniteTask):
             count = self._presses.index(event)
             return _add(due, count, -1) if due[count] > 0 else None
         return due
+
+
+def counting(instance: Instance, version: Literal[1]) -> FiniteTask:
+    draw = generator("counting", version, instance)
+    n_counts, has_offset = 1 + instance % 2, instance // 2 % 2
+    rules = Counting(
+        largest=int(draw.choice(LARGEST_COUNTS[n_counts])),
+        idle_chance=float(draw.choice(IDLE_CHANCES)),
+        offsets=(has_offset * int(draw.choice(OFFSETS)), 0)[:n_counts],
+    )
+    return Shuffled(rules, draw)
 
 
 def _add(counts: tuple[int, ...], which: int, change: int) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """What makes a finite task an instance of the suite: shuffled names, a floor, and a fair goal."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from numpy.random import RandomState
@@ -43,6 +43,9 @@ class Shuffled(FiniteTask):
 
     def observe(self, state: Any) -> int:
         return self._observations.index(self.rules.observe(state))
+
+    def case(self, start: Any) -> Hashable:
+        return self.rules.case(start)
 
     def discount_by(self, gamma: float) -> None:
         super().discount_by(gamma)
