@@ -1,7 +1,7 @@
 """The unit square of the family ``drift``: how things move in it, and its pilot."""
 
 import numpy as np
-from numba import b1, f8, i8
+from numba import f8, i8
 
 from autrl_bench import Floats, Ints, kernel
 
@@ -18,7 +18,9 @@ _N_ROLES = len(ROLES)
 _DEPTH, _WIDTH = 3, 6
 """The pilot's beam search: how many steps it looks ahead, and how many plans it keeps."""
 _TOUCH_MARGIN, _SAFETY_MARGIN = 0.25 * JITTER, JITTER
-_DOOMED = 1000.0
+"""A plan counts a touch only so far inside a disc, and calls it a risk so near to a fatal one."""
+_RISK = 1000.0
+"""What a risk costs, in steps: more than any guess at the arrival. A sure loss costs eight."""
 
 
 @kernel(f8, f8, i8)
@@ -52,8 +54,8 @@ def view(bodies: Floats, time: int, x: float, y: float) -> tuple[Floats, int]:
     return seen, within(seen.astype(np.float64), 0.0, 0.0, RADIUS)
 
 
-@kernel(f8[:, :, ::1], i8[::1], b1, f8, f8, i8)
-def _arrival(track: Floats, visits: Ints, steered: bool, x: float, y: float, time: int) -> float:
+@kernel(f8[:, :, ::1], i8[::1], f8, f8, i8)
+def _arrival(track: Floats, visits: Ints, x: float, y: float, time: int) -> float:
     """A guess at when the visits are done: head for where each disc will be by then."""
     clock, last = float(time), len(track) - 1
     for role in visits:
@@ -61,13 +63,12 @@ def _arrival(track: Floats, visits: Ints, steered: bool, x: float, y: float, tim
         for _ in range(2):
             moment = min(int(clock + steps), last)
             to_x, to_y = track[moment, role, 0], track[moment, role, 1]
-            across, along = abs(to_x - x), abs(to_y - y)
-            steps = (max(across, along) if steered else across + along) / STRIDE
+            steps = np.sqrt((to_x - x) ** 2 + (to_y - y) ** 2) / STRIDE
         x, y, clock = to_x, to_y, clock + steps
     return clock
 
 
-@kernel(f8[:, :, ::1], f8[::1], i8, i8, f8[:, ::1], i8[::1], i8[:, ::1], b1)
+@kernel(f8[:, :, ::1], f8[::1], i8, i8, f8[:, ::1], i8[::1], i8[:, ::1])
 def _best_move(
     track: Floats,
     agent: Floats,
@@ -76,9 +77,8 @@ def _best_move(
     moves: Floats,
     order: Ints,
     transitions: Ints,
-    steered: bool,
 ) -> int:
-    """The first move of the best plan. A plan is (arrival, x, y, stage, first move)."""
+    """The first move of the best plan. A plan is (cost, x, y, stage, first move)."""
     plans, longer = np.full((_WIDTH, 5), np.inf), np.empty((_WIDTH, 5))
     plans[0] = 0.0, agent[0], agent[1], float(stage), 0.0
     for ahead in range(1, _DEPTH + 1):
@@ -93,19 +93,20 @@ def _best_move(
                 y = min(max(plan[2] + agent[3] + moves[move, 1], 0.0), 1.0)
                 first = move if ahead == 1 else int(plan[4])
                 after = transitions[before, within(places, x, y, RADIUS - _TOUCH_MARGIN)]
-                risks = _DOOMED * (plan[0] // _DOOMED)
+                risks = _RISK * (plan[0] // _RISK)
                 if after == LOST:
-                    after, risks = before, risks + 8 * _DOOMED
+                    after, risks = before, risks + 8 * _RISK
                 elif transitions[before, within(places, x, y, RADIUS + _SAFETY_MARGIN)] == LOST:
-                    risks += _DOOMED
+                    risks += _RISK
                 if after == len(order):
                     if not risks:
                         return first
                     after = before
-                cost = risks + _arrival(track, order[after:], steered, x, y, time + ahead)
+                cost = risks + _arrival(track, order[after:], x, y, time + ahead)
                 rank = _WIDTH
                 while rank and cost < longer[rank - 1, 0]:
                     rank -= 1
+                # The same moves in another order end alike, and would fill the beam.
                 if rank < _WIDTH and not (rank and cost - longer[rank - 1, 0] < 1e-9):
                     for lower in range(_WIDTH - 1, rank, -1):
                         for part in range(5):
@@ -115,10 +116,8 @@ def _best_move(
     return int(plans[0, 4])
 
 
-@kernel(f8[:, ::1], f8[:, ::1], f8[:, ::1], i8[::1], i8[:, ::1], b1)
-def fly(
-    bodies: Floats, jitters: Floats, moves: Floats, order: Ints, transitions: Ints, steered: bool
-) -> int:
+@kernel(f8[:, ::1], f8[:, ::1], f8[:, ::1], i8[::1], i8[:, ::1])
+def fly(bodies: Floats, jitters: Floats, moves: Floats, order: Ints, transitions: Ints) -> int:
     """The steps that the pilot takes to the goal, or 0. The agent is the last of the bodies.
 
     It knows the goal and where the discs will be, but not the jitters to come.
@@ -129,7 +128,7 @@ def fly(
         track[time, role, axis] = _bounce(start, velocity, time)[0]
     agent, stage = bodies[-1].copy(), 0
     for time in range(len(jitters)):
-        move = moves[_best_move(track, agent, stage, time, moves, order, transitions, steered)]
+        move = moves[_best_move(track, agent, stage, time, moves, order, transitions)]
         for axis in range(2):
             moved = agent[axis] + agent[2 + axis] + move[axis] + jitters[time, axis]
             agent[axis] = min(max(moved, 0.0), 1.0)

@@ -61,7 +61,7 @@ class Drift(Visits):
 
     def _fly_pilot(self, draw: np.random.RandomState) -> Ints:
         moves = STRIDE * np.array(PILOT_STEERING if self.steered else MOVES)
-        rules = moves, np.array(self.goal.order), self.goal.transitions, self.steered
+        rules = moves, np.array(self.goal.order), self.goal.transitions
         episodes = (self.draw_episode(draw) for _ in range(PILOT_EPISODES))
         return np.array([fly(bodies, jitters, *rules) for bodies, jitters in episodes])
 
