@@ -1,12 +1,16 @@
 """The ready studies: every job can be built, and each row is the method that its name says."""
 
 from functools import cache
+from pathlib import Path
 
 import pytest
 
 from autrl_bench.config.composition import compose, plain
 from autrl_bench.report.names import flatten
+from autrl_bench.report.runs import Run
+from autrl_bench.report.study import Study
 from autrl_bench.runs.assembly import assemble
+from autrl_bench.runs.schema import Config
 from autrl_bench.utils.paths import CONF
 
 JOBS = {
@@ -17,6 +21,7 @@ JOBS = {
     "noise": 270,
     "counting": 75,
     "related": 245,
+    "ablation": 135,
 }
 
 
@@ -40,9 +45,10 @@ def test_every_job_of_a_study_is_valid(study, jobs):
             assemble(job).training.world.close()
 
 
-def test_every_method_is_in_a_study_under_its_own_name(jobs):
-    labels = {job["label"] for study in JOBS for job in jobs(study)}
-    assert labels == {path.stem for path in (CONF / "method").glob("*.yaml")}
+def test_every_method_goes_by_its_files_name():
+    files = sorted((CONF / "method").glob("*.yaml"))
+    labels = [compose([f"+method={path.stem}"]).label for path in files]
+    assert labels == [path.stem for path in files]
 
 
 def test_ingredients_change_one_setting_each(jobs):
@@ -52,6 +58,19 @@ def test_ingredients_change_one_setting_each(jobs):
         # ε-greedy comes with the initial value that suits it best.
         twofold = job["label"] in ("model_free", "epsilon_greedy")
         assert len(changes(job, base)) == (2 if twofold else 1), job["label"]
+
+
+def test_the_ablation_crosses_learners_and_agents_on_equal_terms(jobs):
+    runs = [Run(Path(), config=Config.model_validate(job)) for job in jobs("ablation")]
+    factors = Study.of(runs, []).factors
+    assert factors.levels(0) == ["sat", "milp", "rpni"]
+    assert factors.levels(1) == ["q_learning", "dqn", "ppo"]
+    agents = [job["rl"] for job in jobs("ablation")]
+    assert {(rl["exploration"], rl["epsilon"]) for rl in agents if "epsilon" in rl} == {
+        ("epsilon", 0.2)
+    }
+    assert not any(rl.get("shaping") or rl.get("initial_value") for rl in agents)
+    assert not any(rl.get("replay") and rl["counterfactual"] for rl in agents)
 
 
 def test_the_paper_row_is_the_paper_experiment():

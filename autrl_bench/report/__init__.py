@@ -18,13 +18,14 @@ def make_report(
     columns: str | Sequence[str] | None = None,
     style: str | Path | None = None,
     width: float = WIDTH,
+    published: bool = True,
 ) -> "Report":
     """Report on every run under the folders, as ``python -m autrl_bench.report`` does.
 
     The files go to ``out``, by default ``report`` in the first folder. ``baseline`` is a method's
     name, settings such as ``"learner=none"``, or a list of these; each task is compared with the
     best that they fit. ``columns`` are the main table's. Figures take a matplotlib ``style`` and a
-    ``width`` in inches.
+    ``width`` in inches. Runs on the suite stand beside the ``published`` ones.
     """
     # Imported here, so that --help does not wait for SciPy and matplotlib.
     from autrl_bench.report.columns import checked_columns
@@ -37,4 +38,14 @@ def make_report(
     roots = [Path(folder).expanduser() for folder in folders]
     study = Study.of(*read_runs(roots), baselines)
     folder = roots[0] / "report" if out is None else Path(out).expanduser()
-    return write_report(study, folder, chosen, style, width)
+    return write_report(study, folder, chosen, style, width, published)
+
+
+def published_table() -> str:
+    """The suite's scores of the methods that come with the package."""
+    from autrl_bench.report.suite import comparisons
+    from autrl_bench.report.suite_runs import published_runs
+    from autrl_bench.report.suite_tables import suite_text
+
+    runs = published_runs()
+    return suite_text(comparisons(runs)) if runs else "No runs are published."

@@ -21,6 +21,9 @@ def automaton_plots(study: Study, look: Look, problems: list[str]) -> Iterator[P
     """One picture serves all of a task's rows whose memories have the same edges and notes."""
     alike: dict[Any, list[Any]] = {}
     for row in study.rows:
+        # No one memory stands for a row of different instances.
+        if row.in_suite and len({run.draw for run in row.runs}) > 1:
+            continue
         if not ((run := row.typical) and run.result and run.automaton):
             continue
         reading = run.result.memory or Reading.of(run.automaton)

@@ -16,6 +16,7 @@ def shown(
     digits: Callable[[float], int],
     unit: str = "",
     most: float = math.inf,
+    sign: str = "",
 ) -> str:
     """A value, a bound or a range, and then its interval. No rounding strengthens a bound."""
     if estimate is None:
@@ -25,7 +26,7 @@ def shown(
         if math.isinf(value):
             return "∞"
         scaled = Decimal(f"{value:.12g}").scaleb(digits(value)).to_integral_value(rounding)
-        return f"{scaled.scaleb(-digits(value)):,.{digits(value)}f}"
+        return f"{scaled.scaleb(-digits(value)):{sign}z,.{digits(value)}f}"
 
     low, high = number(estimate.low, ROUND_FLOOR), number(estimate.high, ROUND_CEILING)
     if estimate.low == estimate.high:
@@ -41,6 +42,14 @@ def shown(
     if estimate.interval is None or estimate.interval == (estimate.low, estimate.high):
         return text + unit
     return f"{text}{unit} [{', '.join(map(number, estimate.interval))}]"
+
+
+def steps(estimate: Estimate | None) -> str:
+    return shown(estimate, lambda _: 0)
+
+
+def difference(estimate: Estimate) -> str:
+    return shown(estimate, lambda _: _decimals(max(1, abs(estimate.low)), 4), most=1, sign="+")
 
 
 def ratio(estimate: Estimate | None) -> str:

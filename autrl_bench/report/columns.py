@@ -8,7 +8,7 @@ from autrl_bench.report.cells import BASELINE, NOTHING, UNKNOWN, UNTESTED
 from autrl_bench.report.rows import Row
 from autrl_bench.report.rules import solved_means
 from autrl_bench.report.runs import LOST
-from autrl_bench.report.stats import Estimate
+from autrl_bench.report.stats import FEWEST_SEEDS, Estimate
 from autrl_bench.report.study import Study
 from autrl_bench.utils.errors import UserError, did_you_mean
 
@@ -26,26 +26,31 @@ class Column:
     notes: Callable[[Study], list[str]] = lambda _: []
 
 
-def _with_lost(text: str, row: Row) -> str:
-    return cells.tally(
-        text, {kind: row.count(kind) for kind in LOST} | {"continued": row.continued}
-    )
+def _tally(text: str, row: Row) -> str:
+    counts = {kind: row.count(kind) for kind in ("refused", *LOST)}
+    return cells.tally(text, counts | {"continued": row.continued})
+
+
+def solved_count(row: Row) -> str:
+    return _tally(f"{row.solved}/{len(row.runs)}", row)
 
 
 def _solved(row: Row) -> dict[str, str]:
-    if row.results and not row.scored:
-        return {"Runs": _with_lost(str(len(row.results)), row)}
-    return {"Solved": _with_lost(f"{row.solved}/{len(row.runs)}", row)}
+    if row.results and not row.solvable:
+        return {"Runs": _tally(str(len(row.results)), row)}
+    return {"Solved": solved_count(row)}
 
 
 def _rule_notes(study: Study) -> list[str]:
-    rules = [row.rule for row in study.rows if row.scored and row.rule]
+    rules = [row.rule for row in study.rows if row.solvable and row.rule]
     return [solved_means(rules)] if rules else []
 
 
 def _step_notes(study: Study) -> list[str]:
     notes = [*_rule_notes(study), "Steps are medians."]
-    if any(row.scored and row.solved < len(row.results) for row in study.rows):
+    if any(row.solvable and len(row.runs) == FEWEST_SEEDS for row in study.rows):
+        notes.append("For five seeds their interval is the range, which covers 94%.")
+    if any(row.solvable and row.solved < len(row.results) for row in study.rows):
         notes.append(
             "An unsolved run counts as beyond the last step from which a solve could have held"
             " within its budget. That can leave only a bound."
@@ -54,7 +59,7 @@ def _step_notes(study: Study) -> list[str]:
 
 
 def _speed_up(row: Row) -> dict[str, str]:
-    base = row.fastest_baseline is row and row.scored
+    base = row.fastest_baseline is row and row.solvable
     return {"Speed-up": BASELINE if base else cells.ratio(row.speed_up)}
 
 
@@ -105,9 +110,7 @@ def _discount_notes(study: Study) -> list[str]:
 COLUMNS = {
     "budget": Column(lambda row: {"Budget": f"{row.budget:,}"}),
     "solved": Column(_solved, _rule_notes),
-    "steps": Column(
-        lambda row: {"Steps to solve": cells.shown(row.steps, lambda _: 0)}, _step_notes
-    ),
+    "steps": Column(lambda row: {"Steps to solve": cells.steps(row.steps)}, _step_notes),
     "speed_up": Column(
         _speed_up,
         lambda study: [
@@ -158,7 +161,8 @@ def default_columns(study: Study, paper: bool = False) -> list[str]:
         "budget": False,
         "return": not paper or "undiscounted return" in measures,
         "discounted_return": "discounted return" in measures,
-        "success_rate": "score" not in measures,
+        "success_rate": "score" not in measures
+        or any(row.rule and row.rule.solved_success is not None for row in study.rows),
         "stayed": not paper,
         "learner_seconds": not paper,
         "variant": False,

@@ -14,11 +14,16 @@ from autrl_bench.report.tables import Table
 
 
 def text(table: Table) -> str:
+    header, numeric, sections = table.sections()
     lines: list[Any] = []
-    for task, cells in table.sections()[2]:
+    for task, cells in sections:
         lines += [SEPARATING_LINE] if lines else []
         lines += [[task if number == 0 else "", *line] for number, line in enumerate(cells)]
-    laid_out = _laid_out(table, table.header, lines, "simple")
+    if len(sections) == 1:
+        # As a heading, it leaves more room for the columns.
+        laid_out = f"{sections[0][0]}\n{_laid_out(header, numeric, sections[0][1], 'simple')}"
+    else:
+        laid_out = _laid_out(table.header, table.numeric, lines, "simple")
     return "\n".join([laid_out, "", fill(" ".join(table.notes), 100), *table.variants])
 
 
@@ -29,12 +34,12 @@ def markdown(table: Table) -> str:
 
     header, *lines = ([*map(safe, line)] for line in [table.header, *table.cells])
     notes = fill(safe(" ".join(table.notes)), 100, break_long_words=False, break_on_hyphens=False)
-    parts = f"## {table.title}", _laid_out(table, header, lines, "pipe"), notes
+    parts = f"## {table.title}", _laid_out(header, table.numeric, lines, "pipe"), notes
     return "\n\n".join(parts).rstrip() + "\n"
 
 
-def _laid_out(table: Table, header: list[str], lines: list[Any], layout: str) -> str:
-    sides = ["right" if right else "left" for right in table.numeric]
+def _laid_out(header: list[str], numeric: list[bool], lines: list[Any], layout: str) -> str:
+    sides = ["right" if right else "left" for right in numeric]
     return tabulate(lines, header, layout, colalign=sides, disable_numparse=True)
 
 
@@ -44,7 +49,7 @@ def html(table: Table) -> str:
     def line(cells: list[str], tag: str) -> Iterator[str]:
         yield "<tr>"
         for key, cell, right in zip(header, cells, numeric, strict=True):
-            kind = "number" if right else "name" if key == "Method" else "words"
+            kind = "number" if right else "name" if key == header[0] else "words"
             value = escape(cell)
             if right:
                 value = re.sub(r"\[.*\]", r"<small>\g<0></small>", value)

@@ -13,7 +13,8 @@ from autrl_bench.report.tables import Table
 
 # After \\, LaTeX reads [ and * as options, and its default font has no bar or straight quote.
 _OWN = {"[": "{[}", "]": "{]}", "*": "{*}", "|": r"\textbar", '"': r'\texttt{"}'}
-_OWN |= {"†": r"\ensuremath{^\dagger}", "′": "$'$", "–": "--", "“": "``", "”": "''"}
+_OWN |= {"†": r"\ensuremath{^\dagger}", "‡": r"\ensuremath{^\ddagger}"}
+_OWN |= {"′": "$'$", "–": "--", "“": "``", "”": "''"}
 # The library's commands for Cyrillic exist in one font encoding alone.
 _OWN |= {chr(code): chr(code) for code in range(0x400, 0x530)}
 _ENCODER = UnicodeToLatexEncoder(
@@ -36,11 +37,11 @@ def tabular(table: Table) -> str:
     header, numeric, sections = table.sections()
 
     def cell(text: str, right: bool) -> str:
-        parts = re.split(r"(\[.*\])", text) if right else [text]
-        return "".join(
-            rf"{{\scriptsize {escaped(part)}}}" if number % 2 else escaped(part)
-            for number, part in enumerate(parts)
-        )
+        if not right:
+            return escaped(text)
+        parts = map(escaped, re.split(r"(\[.*\])", text))
+        whole = "".join(rf"{{\scriptsize {p}}}" if n % 2 else p for n, p in enumerate(parts))
+        return re.sub(r"(?<![\w}])-(?=\d)|(?<={\[})-(?=\d)", "$-$", whole)
 
     def line(cells: Sequence[str]) -> str:
         return " & ".join(map(cell, cells, numeric)) + r" \\"

@@ -17,6 +17,11 @@ from autrl_bench.utils.errors import UserError, did_you_mean
 
 NARROWEST, WIDEST = 2.5, 40.0
 """Inches."""
+_COLOURS = [
+    *(INK, "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+    *("#882255", "#999933", "#999999", "#332288", "#ee3377"),
+]
+"""Black, then Okabe and Ito's and some of Paul Tol's, which are made for colour-blind readers."""
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": "medium",
@@ -26,10 +31,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.grid": True,
-    # Black, and then Okabe and Ito's colours, which stay apart for colour-blind readers.
-    "axes.prop_cycle": cycler(
-        color=[INK, "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"]
-    ),
+    "axes.prop_cycle": cycler(color=_COLOURS),
     "grid.color": "#ebebeb",
     "legend.frameon": False,
     "lines.linewidth": 1.2,

@@ -2,9 +2,10 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from autrl_bench.report.shipped import shipped
 from autrl_bench.runs.folder import identity
 
 Settings = dict[str, Any]
@@ -51,10 +52,29 @@ def varied(group: Sequence[Settings]) -> list[Settings]:
 
     def differs(settings: Settings, key: str) -> bool:
         plugin = _plugin(settings, key)
-        lacking = "." in key and holders[key, plugin] < sizes[key.partition(".")[0], plugin]
+        peers = sizes[key.partition(".")[0], plugin] if "." in key else 0
+        # A method has a budget of its own only where the task's does not apply.
+        lacking = holders[key, plugin] < (len(group) if key == "budget" else peers)
         return lacking or len(values[key, kind(settings, key)]) > 1
 
     return [{key: s[key] for key in s if differs(s, key)} for s in group]
+
+
+def chosen(methods: Sequence[Settings]) -> list[Settings]:
+    """As ``varied``, less the options that merely follow from the choice of learner.
+
+    Those are the same wherever that learner runs, and are its defaults if we know them.
+    """
+    learners, changes = defaultdict(list), varied(methods)
+    for number, settings in enumerate(methods):
+        learners[spelled(settings.get("learner"))].append(number)
+    for learner, numbers in learners.items():
+        for number, own in zip(numbers, varied([methods[n] for n in numbers]), strict=True):
+            for key in [k for k in changes[number] if k.startswith("learner.") and k not in own]:
+                config = shipped("learner", learner)
+                if config is None or flatten(config).get(key) == changes[number][key]:
+                    del changes[number][key]
+    return changes
 
 
 def task_names(tasks: Sequence[Settings]) -> list[str]:
@@ -75,7 +95,7 @@ def method_names(methods: Sequence[Settings]) -> list[str]:
     for number, settings in enumerate(methods):
         labelled[settings.get("label")].append(number)
     for label, numbers in labelled.items():
-        for number, changes in zip(numbers, varied([methods[n] for n in numbers]), strict=True):
+        for number, changes in zip(numbers, chosen([methods[n] for n in numbers]), strict=True):
             plugins = [spelled(changes.pop(part)) for part in ("learner", "rl") if part in changes]
             if label is None and not plugins and not changes:
                 plugins = [spelled(methods[number].get(part)) for part in ("learner", "rl")]
@@ -91,6 +111,13 @@ def assignments(settings: Settings) -> list[str]:
         return text if len(text) <= 32 and text.isprintable() else f"#{identity({'': text})[:6]}"
 
     return [f"{key}={short(spelled(value))}" for key, value in settings.items()]
+
+
+def spans(numbers: Iterable[int]) -> str:
+    """As in ``0 to 7, 20``."""
+    held = set(numbers)
+    firsts, lasts = (sorted(n for n in held if n + step not in held) for step in (-1, 1))
+    return ", ".join(f"{a}" + f" to {b}" * (a < b) for a, b in zip(firsts, lasts, strict=True))
 
 
 def printable(text: str) -> str:

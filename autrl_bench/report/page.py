@@ -37,7 +37,8 @@ class Picture:
 
 
 def page(
-    tables: Sequence[Table],
+    leading: Sequence[Table],
+    details: Sequence[Table],
     problems: Sequence[str],
     figures: Sequence[Picture],
     automata: Sequence[Picture],
@@ -46,10 +47,10 @@ def page(
     if problems:
         items = "".join(f"<li>{escape(problem)}</li>" for problem in problems)
         sections["Problems"] = f'<ul class="problems">{items}</ul>'
-    sections[tables[0].title] = formats.html(tables[0])
+    sections |= {table.title: formats.html(table) for table in leading}
     for title, group in groupby(figures, key=lambda picture: picture.section):
         sections[title] = "".join(_figure(picture, 130) for picture in group)
-    sections |= {table.title: formats.html(table) for table in tables[1:]}
+    sections |= {table.title: formats.html(table) for table in details}
     if automata:
         gallery = "".join(_figure(picture, 75) for picture in automata)
         sections["Learned automata"] = (

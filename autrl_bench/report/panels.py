@@ -16,14 +16,15 @@ from matplotlib.transforms import ScaledTranslation, Transform
 from autrl_bench.pictures.draw import GREY
 from autrl_bench.report.look import Look
 from autrl_bench.report.stats import Estimate
-from autrl_bench.report.study import mark_notes
+from autrl_bench.report.study import Study, mark_notes
 from autrl_bench.utils.arrays import Floats
 
 Along = Literal["x", "y"]
 Pen = dict[str, Any]
 """A method's colour and marker."""
-MARKERS = "osD^vPX"
-"""As many methods share a panel."""
+MARKERS = "osD^vPX<>p*h"
+MOST_LINES = 7
+"""In one of a grid's panels."""
 _LEAST_PANEL = 15
 """Its width, in font sizes."""
 
@@ -48,8 +49,12 @@ def grid(
     columns: int | None = None,
     labels: Sequence[str] = (),
     legend: Mapping[str, Pen] | None = None,
+    height: float = 14,
 ) -> tuple[Figure, list[Axes]]:
-    """A panel for each title, under a legend. ``labels`` name each whole y of every panel."""
+    """A panel for each title, under a legend. ``labels`` name each whole y of every panel.
+
+    Without them, a panel is at least ``height`` font sizes tall.
+    """
     em = rcParams["font.size"] / 72
     room = int(look.width / em / 0.6)
     labels = [look.label(label, max(14, room // 3), 2) for label in labels]
@@ -62,10 +67,10 @@ def grid(
     if labels:
         panel = em * (len(labels) * (0.8 + 1.2 * _tallest(labels)) + 4.5)
     else:
-        panel = max(14 * em, min(0.62 * look.width / columns, 17 * em))
+        panel = max(height * em, min(0.62 * look.width / columns, 17 * em))
     above = 1.7 * em * _tallest(names) * ceil(len(names) / across)
-    height = rows * (panel + 1.3 * em * _tallest(titles)) + above
-    figure = Figure(figsize=(look.width, height), layout="constrained")
+    total = rows * (panel + 1.3 * em * _tallest(titles)) + above
+    figure = Figure(figsize=(look.width, total), layout="constrained")
     cells = figure.add_gridspec(rows, columns)
     panels = [figure.add_subplot(cells[number], title=title) for number, title in enumerate(titles)]
     for number, axes in enumerate(panels if labels else ()):
@@ -102,6 +107,15 @@ def pens(methods: Sequence[str], leading: Sequence[str] = ()) -> dict[str, Pen]:
         method: {"color": colours[number % len(colours)], "marker": MARKERS[number]}
         for method, number in numbers.items()
     }
+
+
+def series(study: Study) -> tuple[dict[str, str], dict[str, Pen]]:
+    """Each method's name in a legend, and the names' pens. With factors, the first gives both."""
+    if factors := study.factors:
+        names = {method: factors.marked(0, cell[0]) for method, cell in factors.cells.items()}
+        return names, pens(list(dict.fromkeys(names.values())))
+    names = {method: study.marked(method) for method in study.methods}
+    return names, pens(list(names.values()), [names[method] for method in study.baselines[:2]])
 
 
 def span(axes: Axes, along: Along, values: Sequence[float], log: bool = False) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from autrl_bench.report.names import varied
-from autrl_bench.report.rows import Row
+from autrl_bench.report.rows import RANDOM, Row
 from autrl_bench.report.rules import RULE_KEYS
 from autrl_bench.report.runs import LOST
 from autrl_bench.report.stats import Estimate
@@ -16,7 +16,7 @@ _ESTIMATES = (*_BOUNDED, "final", "success_rate", "states", "learner_seconds", "
 _RUN_FIELDS = (
     *("steps_to_solve", "final_score", "final_return", "final_undiscounted_return"),
     *("success_rate", "env_steps", "stopped_early", "automaton_states", "automaton_edges"),
-    *("automaton_counters", "learner_seconds", "train_cpu_seconds", "failure"),
+    *("automaton_counters", "learner_seconds", "train_cpu_seconds", "failure", *RANDOM),
 )
 
 
@@ -36,9 +36,9 @@ def row_records(study: Study) -> list[dict[str, Any]]:
             **{key: row.task_settings.get(key) for key in RULE_KEYS},
             "budget": row.budget,
             "seeds": len(row.runs),
-            **{status: row.count(status) for status in ("finished", *LOST)},
-            "solved": row.solved if row.scored else None,
-            "ever_solved": row.ever_solved if row.scored else None,
+            **{status: row.count(status) for status in ("finished", "refused", *LOST)},
+            "solved": row.solved if row.solvable else None,
+            "ever_solved": row.ever_solved if row.solvable else None,
             "went_on": len(row.stayed),
             "stayed_solved": sum(row.stayed) if row.stayed else None,
             "stopped_early": row.stopped_early,
@@ -56,26 +56,27 @@ def row_records(study: Study) -> list[dict[str, Any]]:
 
 def _numbers(row: Row) -> Iterator[tuple[str, float | None]]:
     for name in _ESTIMATES:
-        yield from _fields(name, getattr(row, name))
+        yield from fields(name, getattr(row, name), name in _BOUNDED).items()
     for measure in ("undiscounted return", "discounted return"):
-        yield from _fields(measure.replace(" ", "_"), row.estimate(measure))
+        yield from fields(measure.replace(" ", "_"), row.estimate(measure)).items()
+    yield from ((name, row.random.get(name)) for name in RANDOM)
 
 
 def _held_out(row: Row, name: str) -> Iterator[tuple[str, Any]]:
     sample = row.held_out.get(name)
-    yield from _fields(f"held_out.{name}", sample.estimate if sample else None)
+    yield from fields(f"held_out.{name}", sample.estimate if sample else None).items()
     yield f"held_out.{name}_is", sample and sample.measure
     yield f"held_out.{name}_runs", len(sample.values) if sample else 0
 
 
-def _fields(name: str, estimate: Estimate | None) -> Iterator[tuple[str, float | None]]:
+def fields(name: str, estimate: Estimate | None, bounded: bool = False) -> dict[str, float | None]:
     """A value that is only bounded stays empty, so that no script takes the bound for it."""
-    yield name, estimate.low if estimate and estimate.low == estimate.high else None
-    if name in _BOUNDED:
-        yield f"{name}_at_least", estimate.low if estimate else None
-        yield f"{name}_at_most", estimate.high if estimate else None
-    ends = (estimate and estimate.interval) or (None, None)
-    yield from zip((f"{name}_ci_low", f"{name}_ci_high"), ends, strict=True)
+    found = {name: estimate.low if estimate and estimate.low == estimate.high else None}
+    if bounded:
+        found[f"{name}_at_least"] = estimate.low if estimate else None
+        found[f"{name}_at_most"] = estimate.high if estimate else None
+    low, high = (estimate and estimate.interval) or (None, None)
+    return found | {f"{name}_ci_low": low, f"{name}_ci_high": high}
 
 
 def run_records(study: Study) -> list[dict[str, Any]]:
@@ -87,6 +88,7 @@ def run_records(study: Study) -> list[dict[str, Any]]:
             "task": row.task,
             "method": row.method,
             "seed": run.config and run.config.seed,
+            "instance": run.draw if run.family else None,
             "status": run.status,
             "budget": row.budget,
             **{name: run.result and getattr(run.result, name) for name in _RUN_FIELDS},

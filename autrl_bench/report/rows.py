@@ -1,4 +1,4 @@
-"""A row: the runs that differ in nothing but their seed, and what they show together."""
+"""A row: the runs that differ only in their seed or suite instance, and what they show together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autrl_bench.evaluation.criterion import HOLD_FACTOR
 from autrl_bench.report import stats
 from autrl_bench.report.names import Settings, printable, spelled
 from autrl_bench.report.rules import Rule, lasting_steps, least_steps
@@ -29,6 +30,13 @@ MEASURES = {
     "discounted return": Fields("final_return", "mean_return"),
 }
 """What a run can be judged by, best first."""
+RANDOM = {
+    "random_score": "Final score",
+    "random_undiscounted_return": "Return",
+    "random_return": "Discounted return",
+    "random_success_rate": "Success rate",
+}
+"""A random policy's fields in a result, and the columns that they belong in."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +70,16 @@ class Row:
 
     @cached_property
     def scored(self) -> bool:
-        """Without an optimum no run counts as solved or unsolved, and returns stand as they are."""
         return bool(self.results) and all(r.final_score is not None for r in self.results)
+
+    @property
+    def solvable(self) -> bool:
+        """Without an optimum or a stated target, no run counts as solved or unsolved."""
+        return self.scored or bool(self.rule and self.rule.stated)
+
+    @property
+    def in_suite(self) -> bool:
+        return self.runs[0].family is not None
 
     @cached_property
     def rule(self) -> Rule | None:
@@ -100,8 +116,8 @@ class Row:
         """The runs that went on from a checkpoint."""
         return sum(bool(result.continued_at) for result in self.results)
 
-    def count(self, status: str) -> int:
-        return sum(run.status == status for run in self.runs)
+    def count(self, *statuses: str) -> int:
+        return sum(run.status in statuses for run in self.runs)
 
     @cached_property
     def privileges(self) -> list[str]:
@@ -109,19 +125,26 @@ class Row:
         return sorted(name.replace("_", " ") for name in told)
 
     @cached_property
-    def variant(self) -> str:
-        """The learner and the agent as they ran, and what they were told of the task."""
+    def plugins(self) -> list[str]:
+        """The learner and the agent as they ran."""
         parts = []
         for key, name_field in (("learner", "learner_variant"), ("rl", "agent_variant")):
             words = getattr(self.results[0], name_field) if self.results else ""
             name = spelled(self.method_settings.get(key))
-            parts.append(f"{name} ({words})" if words else name)
+            parts.append(printable(f"{name} ({words})" if words else name))
+        return parts
+
+    @property
+    def variant(self) -> str:
+        """Those, and what they were told of the task."""
         given = f"; given the {' and '.join(self.privileges)}" if self.privileges else ""
-        return printable(" + ".join(parts) + given)
+        return printable(" + ".join(self.plugins) + given)
 
     @cached_property
     def step_limits(self) -> Floats:
         def limits(run: Run, lasting: int | None) -> tuple[float, float]:
+            if run.status == "refused":
+                return self.budget / HOLD_FACTOR, np.inf
             if run.result is None:
                 # Leaving it out would flatter a method whose slow runs are the ones that die.
                 return 0, np.inf
@@ -155,7 +178,7 @@ class Row:
 
     @cached_property
     def steps(self) -> Estimate | None:
-        return stats.median(self.step_limits) if self.scored else None
+        return stats.median(self.step_limits) if self.solvable else None
 
     @property
     def final(self) -> Estimate | None:
@@ -176,6 +199,12 @@ class Row:
             if (best, found) != (None, None)
         ]
         return Estimate(*stats.iqm(np.array(limits).T).tolist()) if limits else None
+
+    @cached_property
+    def random(self) -> dict[str, float]:
+        """What a uniformly random policy earns, under the fields that every finished run has."""
+        found = {name: [getattr(result, name) for result in self.results] for name in RANDOM}
+        return {k: float(stats.iqm(np.array(v))) for k, v in found.items() if v and None not in v}
 
     @cached_property
     def states(self) -> Estimate | None:
@@ -203,7 +232,7 @@ class Row:
     def step_pair(self) -> tuple[Floats, Floats] | None:
         """The baseline's steps and this row's."""
         base = self.fastest_baseline
-        if not (base and base is not self and base.scored and self.scored):
+        if not (base and base is not self and base.solvable and self.solvable):
             return None
         if base.budget == self.budget and bool(base.stopped_early) == bool(self.stopped_early):
             return base.step_limits, self.step_limits

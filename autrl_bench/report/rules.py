@@ -4,10 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
+import numpy as np
+
 from autrl_bench.evaluation.criterion import HOLD_EPISODES, HOLD_FACTOR, RULE, reaches
 from autrl_bench.runs.schema import Curve, Result
 
-RULE_KEYS = ("gamma", "solved_score", "solved_rule")
+RULE_KEYS = ("gamma", "solved_score", "solved_success", "solved_return", "solved_rule")
+AREA_FROM = 100
+AREA_MEANS = (
+    "the area under its score, clipped to 0 and 1, against the log of the steps from"
+    f" {AREA_FROM} to the budget, as a share of that range"
+)
 _IN_A_ROW = 3
 """Of the rule ``three_in_a_row``."""
 
@@ -16,11 +23,22 @@ _IN_A_ROW = 3
 class Rule:
     gamma: float
     solved_score: float
+    solved_success: float | None
+    solved_return: float | None
     solved_rule: str
 
     @classmethod
     def of(cls, result: Result) -> "Rule":
-        return cls(result.gamma, result.solved_score, result.solved_rule)
+        return cls(*(getattr(result, key) for key in RULE_KEYS))
+
+    @property
+    def stated(self) -> str | None:
+        """What the user gave in place of a score, for a task without an optimum."""
+        if self.solved_success is not None:
+            return f"a success rate of {self.solved_success:g} or more"
+        if self.solved_return is not None:
+            return f"an undiscounted return of {self.solved_return:g} or more"
+        return None
 
     def __str__(self) -> str:
         lasts = (
@@ -29,7 +47,8 @@ class Rule:
             if self.solved_rule == RULE
             else f"in {_IN_A_ROW} evaluations in a row"
         )
-        return f"a score of {self.solved_score:g} or more, at discount {self.gamma:g}, {lasts}"
+        score = f"a score of {self.solved_score:g} or more, at discount {self.gamma:g}"
+        return f"{self.stated or score}, {lasts}"
 
     def horizon(self, budget: int) -> float:
         """The last step from which a run can be seen to be solved within the budget."""
@@ -63,8 +82,20 @@ def least_steps(result: Result, curve: Curve | None) -> float:
     With more budget, it might have counted as solved from any passing evaluations that it ended on.
     """
     rule = Rule.of(result)
-    stretch = rule.closing_stretch(curve) if curve else [result.steps_to_solve]
-    return min([rule.horizon(result.config.budget), *filter(None, stretch)])
+    if "passing_since" in result.model_fields_set:
+        since = result.passing_since
+    else:
+        since = min(rule.closing_stretch(curve), default=None) if curve else result.steps_to_solve
+    return min(rule.horizon(result.config.budget), since or np.inf)
+
+
+def area_under(curve: Curve, budget: int) -> float | None:
+    """See ``AREA_MEANS``. The score is 0 until the first evaluation, and each holds to the next."""
+    if curve.score[0] is None or budget <= AREA_FROM:
+        return None
+    edges = np.log(np.clip([*curve.env_steps, budget], AREA_FROM, budget))
+    scores = np.array(curve.score, float).clip(0, 1)
+    return min(1.0, float(scores @ np.diff(edges) / np.log(budget / AREA_FROM)))
 
 
 def solved_means(rules: Iterable[Rule]) -> str:

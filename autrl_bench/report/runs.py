@@ -10,15 +10,17 @@ import yaml
 from pydantic import ValidationError
 
 from autrl_bench.automata.automaton import Automaton
+from autrl_bench.report.rules import area_under
+from autrl_bench.report.shipped import FAMILIES
 from autrl_bench.runs.folder import CONFIG, MANIFEST, RESULT, UNFINISHED
 from autrl_bench.runs.migration import upgraded_config, upgraded_result
 from autrl_bench.runs.schema import Config, Curve, HeldOut, Result, Stored
 from autrl_bench.utils.errors import UserError
 from autrl_bench.utils.files import read_json
 
-Status = Literal["finished", "failed", "damaged", "missing"]
+Status = Literal["finished", "refused", "failed", "damaged", "missing"]
 LOST = ("failed", "damaged", "missing")
-"""The statuses of a run without a result."""
+"""The statuses of a run whose outcome is unknown."""
 Content = TypeVar("Content")
 
 
@@ -41,6 +43,29 @@ class Run:
     curve: Curve | None = None
     automaton: Automaton | None = None
     faults: list[str] = field(default_factory=list)
+    refusal: str = ""
+    """Why the method would not take the task."""
+
+    @property
+    def family(self) -> str | None:
+        """If the task is of the suite."""
+        task = self.config.task if self.config else {}
+        group, _, name = str(task.get("_name_")).partition("/")
+        drawn = type(task.get("instance")) is type(task.get("version")) is int
+        return name if group == "suite" and name in FAMILIES and drawn else None
+
+    @property
+    def draw(self) -> int:
+        """What makes it a sample of its task: the instance on the suite, and else the seed."""
+        assert self.config
+        return int(self.config.task["instance"] if self.family else self.config.seed)
+
+    @property
+    def area(self) -> float | None:
+        """Under its score, and 0 for a task that was refused."""
+        if self.status == "refused":
+            return 0.0
+        return area_under(self.curve, self.config.budget) if self.curve and self.config else None
 
     @property
     def held_out(self) -> dict[str, HeldOut]:
@@ -100,9 +125,12 @@ def _read(folder: Path, planned: dict[str, Any] | None) -> Run:
         run.status = "finished" if run.result else "damaged"
     elif os.path.lexists(folder / UNFINISHED):
         stop = _parsed(folder / UNFINISHED, dict, run.faults) or {}
-        run.status = "missing" if stop.get("status") == "interrupted" else "failed"
-        error = stop.get("error") or "interrupted"
-        run.faults += [f"{run.status}: {error}"] if stop else []
+        error = stop.get("error") or stop.get("status")
+        if stop.get("status") == "refused":
+            run.status, run.refusal = "refused", str(error)
+        else:
+            run.status = "missing" if stop.get("status") == "interrupted" else "failed"
+            run.faults += [f"{run.status}: {error}"] if stop else []
     else:
         begun = os.path.lexists(folder / CONFIG)
         run.faults.append(f"missing: {'still running, or killed' if begun else 'not started'}")

@@ -5,7 +5,7 @@ bound and infinity if it did not, 0 and infinity if it left no result. An array 
 row of lower ones and a row of upper ones, and a column for each seed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -33,6 +33,11 @@ class Estimate:
 def exact(values: Sequence[float]) -> Floats:
     """Known values as limits."""
     return np.array([values, values], float)
+
+
+def share_limits(value: float | None) -> tuple[float, float]:
+    """Of a number from 0 to 1, which may be unknown."""
+    return (0, 1) if value is None else (value, value)
 
 
 def median(limits: Floats) -> Estimate:
@@ -77,8 +82,8 @@ def iqm(*strata: Floats, axis: int = -1) -> Floats:
     return np.asarray(np.average(np.take_along_axis(values, order, -1), -1, weights))
 
 
-def iqm_band(*strata: Floats) -> Floats | None:
-    """Both ends of the IQM's interval, from resampling the last axis, seeds, in each stratum."""
+def bootstrap(statistic: Callable[..., Floats], *strata: Floats) -> Floats | None:
+    """Both ends of an interval, from resampling the last axis, seeds, in each stratum."""
     sizes = [stratum.shape[-1] for stratum in strata]
     if min(sizes) < FEWEST_SEEDS:
         return None
@@ -88,7 +93,7 @@ def iqm_band(*strata: Floats) -> Floats | None:
     reach = np.sqrt(sum(sizes) / freedom) * stats.t.isf(TAIL, freedom)
     result = stats.bootstrap(
         strata,
-        iqm,
+        statistic,
         n_resamples=RESAMPLES,
         batch=max(1, 500_000 // sum(stratum.size for stratum in strata)),
         axis=-1,
@@ -100,8 +105,20 @@ def iqm_band(*strata: Floats) -> Floats | None:
 
 
 def interquartile_mean(*strata: Floats) -> Estimate:
-    value, band = float(iqm(*strata)), iqm_band(*strata)
+    value, band = float(iqm(*strata)), bootstrap(iqm, *strata)
     return Estimate(value, value, None if band is None else _unless_collapsed(*band))
+
+
+def mean(*strata: Floats) -> Estimate:
+    """Of limits, with each stratum weighing the same."""
+
+    def of(*samples: Floats, axis: int = -1) -> Floats:
+        return np.asarray(np.mean([sample.mean(axis) for sample in samples], axis=0))
+
+    band = bootstrap(of, *strata)
+    interval = None if band is None else _unless_collapsed(band[0, 0], band[1, 1])
+    low, high = of(*strata).tolist()
+    return Estimate(low, high, interval)
 
 
 def mean_band(seeds: Floats) -> Floats | None:
@@ -147,4 +164,4 @@ def _least_chance(seen: float, sizes: tuple[tuple[int, int], ...]) -> float:
 
 def _unless_collapsed(low: float, high: float) -> tuple[float, float] | None:
     """Resampling seeds that all agree says nothing about the outcomes that none of them had."""
-    return None if np.isclose(low, high, rtol=1e-9, atol=0) else (float(low), float(high))
+    return None if np.isclose(low, high, rtol=1e-9, atol=1e-12) else (float(low), float(high))

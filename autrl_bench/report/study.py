@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from autrl_bench.report import stats
 from autrl_bench.report.baselines import set_baselines
+from autrl_bench.report.factors import Factors
 from autrl_bench.report.names import Settings, flatten, method_names, printable, spelled, task_names
 from autrl_bench.report.rows import Row
 from autrl_bench.report.rules import RULE_KEYS
 from autrl_bench.report.runs import Run
+from autrl_bench.report.shipped import split, standard
 from autrl_bench.report.stats import Estimate
 from autrl_bench.runs.folder import NO_BEARING, identity
 
@@ -20,7 +22,7 @@ MARKS = {
     "†": "† Was given knowledge of the task.",
     "‡": "‡ Had a smaller budget than another method on the same task.",
 }
-_NO_BEARING = {*NO_BEARING, "seed", "animation", "held_out"}
+_NO_BEARING = {*NO_BEARING, "seed", "animation", "held_out", "allow_refusals"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Study:
     rows: list[Row]
     methods: list[str]
     problems: list[str]
+    factors: Factors | None = None
 
     @classmethod
     def of(cls, runs: list[Run], problems: list[str], baselines: Sequence[str] = ()) -> "Study":
@@ -57,7 +60,7 @@ class Study:
                 order[row.method],
             )
         )
-        study = cls(rows, methods, problems + _cautions(rows))
+        study = cls(rows, methods, problems + _cautions(rows), Factors.of(rows))
         for group in study.tasks.values():
             _gather_held_out(group)
         return study
@@ -106,9 +109,13 @@ class Study:
 
     @cached_property
     def overall(self) -> list[Overall]:
-        """Only of the methods with results on every such task, if there are several."""
-        rules = dict.fromkeys(row.rule for row in self.rows if row.scored)
-        groups = [[row for row in self.rows if row.scored and row.rule == rule] for rule in rules]
+        """Only of the methods with results on every such task, if there are several.
+
+        The suite has a figure of its own.
+        """
+        scored = [row for row in self.rows if row.scored and not row.in_suite]
+        rules = dict.fromkeys(row.rule for row in scored)
+        groups = [[row for row in scored if row.rule == rule] for rule in rules]
         return [
             Overall(
                 f"all {len(rows)} tasks" + _rule_words(rows[0]) * (len(rules) > 1),
@@ -133,7 +140,10 @@ def mark_notes(names: Iterable[str]) -> list[str]:
 
 
 def _rule_words(row: Row) -> str:
-    return "".join(f", {key}={spelled(row.task_settings[key])}" for key in RULE_KEYS)
+    values = {key: row.task_settings[key] for key in RULE_KEYS}
+    return "".join(
+        f", {key}={spelled(value)}" for key, value in values.items() if value is not None
+    )
 
 
 def _gather_held_out(rows: list[Row]) -> None:
@@ -167,16 +177,32 @@ def _rows(runs: list[Run], problems: list[str]) -> list[Row]:
     # A method may have a budget for each task. Two budgets on one task make it two methods.
     if len({key[:2] for key in rows}) < len(rows):
         for row in rows.values():
-            row.method_settings["budget"] = row.budget
+            # A trial with another budget must not split up a method's runs of the whole suite.
+            if not ((family := row.runs[0].family) and row.budget == standard(family)["budget"]):
+                row.method_settings["budget"] = row.budget
+    family = next((run.family for run in runs if run.family), None)
+    namer = partial(_beside_defaults, flatten(standard(family))) if family else method_names
     named = zip(
         named_by(task_names, [row.task_settings for row in rows.values()]),
-        named_by(method_names, [row.method_settings for row in rows.values()]),
+        named_by(namer, [row.method_settings for row in rows.values()]),
         strict=True,
     )
     for row, names in zip(rows.values(), named, strict=True):
         row.task, row.method = names
         row.runs = _one_for_each_seed(row.runs, problems)
     return list(rows.values())
+
+
+def _beside_defaults(config: Settings, methods: Sequence[Settings]) -> list[str]:
+    """On the suite, a method without a label is named by how it differs from ``defaults``."""
+
+    def proper(settings: Settings) -> Settings:
+        aside = {*_NO_BEARING, *RULE_KEYS, "task", "code", "budget", "stop_when_solved"}
+        return {key: settings[key] for key in settings if key.partition(".")[0] not in aside}
+
+    defaults = proper(config)
+    labelled = [s | {"label": "defaults"} if proper(s) == defaults else s for s in methods]
+    return method_names([*labelled, defaults])[:-1]
 
 
 def named_by(
@@ -198,6 +224,9 @@ def _settings(run: Run) -> tuple[Settings, Settings]:
         if not (settings.get(f"{part}._object_") and settings.get("label") is not None):
             settings[f"code.{part}"] = digest
     settings |= {key: getattr(run.result, key) for key in RULE_KEYS if run.result}
+    if run.family:
+        # A family is one task, and its instances act as seeds.
+        settings["task.instances"] = split(settings.pop("task.instance"))
     task = {
         key: value
         for key, value in settings.items()
@@ -224,10 +253,12 @@ def _lend_code(members: Sequence[Settings], runs: list[Run]) -> None:
 
 def _one_for_each_seed(runs: list[Run], problems: list[str]) -> list[Run]:
     """A seed that was run twice is no more evidence than one run once."""
-    kept: dict[int, Run] = {}
-    for run in sorted(runs, key=lambda run: (run.result is None, -len(run.held_out))):
+    kept: dict[tuple[int, int], Run] = {}
+    for run in sorted(
+        runs, key=lambda run: (run.result is None, not run.refusal, -len(run.held_out))
+    ):
         assert run.config
-        if (first := kept.setdefault(run.config.seed, run)) is not run:
+        if (first := kept.setdefault((run.draw, run.config.seed), run)) is not run:
             problems.append(f"{run.folder}: left out: the same settings and seed as {first.folder}")
     return [kept[seed] for seed in sorted(kept)]
 

@@ -15,12 +15,13 @@ from autrl_bench.report.columns import (
     default_columns,
     learner_seconds,
 )
-from autrl_bench.report.names import assignments, printable, spelled, varied
-from autrl_bench.report.rows import Row
-from autrl_bench.report.stats import FEWEST_SEEDS
+from autrl_bench.report.names import assignments, printable, spans, spelled, varied
+from autrl_bench.report.rows import RANDOM, Row
+from autrl_bench.report.runs import LOST
+from autrl_bench.report.stats import FEWEST_SEEDS, Estimate
 from autrl_bench.report.study import Study, mark_notes
 
-_MEMORYLESS = "best without memory"
+_MEMORYLESS, _RANDOM = "best without memory", "random policy"
 _WORDS = {"Task", "Method", "Variant", "Settings", "Why runs fell short", "Than", "Above"}
 
 
@@ -30,20 +31,25 @@ class Table:
     header: list[str]
     cells: list[list[str]]
     notes: list[str]
+    name: str = ""
+    """Of its LaTeX file, if it has one."""
     variants: list[str] = field(default_factory=list)
     """What each method ran, for a table that is shown without the table of methods."""
 
     @classmethod
-    def of(cls, title: str, lines: Sequence[dict[str, str]], notes: list[str]) -> "Table":
+    def of(
+        cls, title: str, lines: Sequence[dict[str, str]], notes: list[str], name: str = ""
+    ) -> "Table":
         """Without the columns that say nothing."""
         keys = dict.fromkeys(key for line in lines for key in line)
         header = [key for key in keys if key in ("Task", "Method") or _says(lines, key)]
         rows = [[line.get(key, NOTHING) for key in header] for line in lines]
-        return cls(title, header, rows, notes + mark_notes(line["Method"] for line in lines))
+        return cls(title, header, rows, notes + mark_notes(line["Method"] for line in lines), name)
 
     @property
     def numeric(self) -> list[bool]:
-        return [key not in _WORDS for key in self.header]
+        names = 1 + (self.header[0] == "Task")
+        return [number >= names and key not in _WORDS for number, key in enumerate(self.header)]
 
     def sections(self) -> tuple[list[str], list[bool], list[tuple[str, list[list[str]]]]]:
         """The header, the alignments and each task's lines, with the task as their heading."""
@@ -70,11 +76,8 @@ def tables(study: Study, columns: Sequence[str] = ()) -> list[Table]:
 def results(study: Study, names: Sequence[str]) -> Table:
     rows = study.rows
     lines = [{"Task": row.task, "Method": study.marked(row.method)} for row in rows]
-    seeds = {run.config.seed for row in rows for run in row.runs if run.config}
-    notes = [f"Seeds {min(seeds)} to {max(seeds)}." if len(seeds) > 1 else f"Seed {min(seeds)}."]
-    if len(budgets := {row.budget for row in rows}) == 1:
-        notes.append(f"The budget is {min(budgets):,} steps.")
-    elif "budget" not in names:
+    notes = setup_notes(study)
+    if len({row.budget for row in rows}) > 1 and "budget" not in names:
         names = ["budget", *names]
     for column in (COLUMNS[name] for name in names):
         parts = [column.cells(row) for row in rows]
@@ -83,30 +86,71 @@ def results(study: Study, names: Sequence[str]) -> Table:
             for line, part in zip(lines, parts, strict=True):
                 line |= {key: part.get(key, NOTHING) for key in keys}
     texts = [text for line in lines for key, text in line.items() if key not in _WORDS]
-    general = {
-        "Brackets are 95% intervals over seeds (94% for the median of five).": any(
-            "[" in text for text in texts
-        ),
-        f"There is no interval from fewer than {FEWEST_SEEDS} seeds, or from seeds that all"
-        " agree.": True,
-        "A run without a result may have needed any number of steps, which can leave a range."
-        " Other figures are of the finished runs.": any(
-            len(row.results) < len(row.runs) for row in rows
-        ),
-        STOPPED: any("*" in text for text in texts),
-        CONTINUED: any(row.continued for row in rows),
-    }
-    notes += [note for note, applies in general.items() if applies]
-    if "Final score" in lines[0] and (best := _best_without_memory(study)):
+    notes += general_notes(study, texts)
+    if any(len(row.results) < len(row.runs) for row in rows):
+        notes.append("Scores, returns, sizes and times are of the finished runs.")
+    if best := _best_without_memory(study) * ("Final score" in lines[0]):
         notes.append(f"“{_MEMORYLESS}” is computed from the task, and not learned.")
-        ranks = {task: rank for rank, task in enumerate(study.tasks)}
-        lines = sorted([*lines, *best], key=lambda line: ranks[line["Task"]])
+    if random := _random_policy(study, list(lines[0])):
+        notes.append(f"“{_RANDOM}” takes every action with equal chance.")
+    ranks = {task: rank for rank, task in enumerate(study.tasks)}
+    lines = sorted([*lines, *best, *random], key=lambda line: ranks[line["Task"]])
+    table = Table.of("Results", lines, [*dict.fromkeys(notes)], "table")
+    return replace(table, variants=variants(study))
+
+
+def variants(study: Study) -> list[str]:
+    """What each method ran, or each level where the factors are the learner and the agent."""
+    rows = [row for row in study.rows if row.results]
+    if study.factors and study.factors.keys == ("learner", "rl") and rows:
+        return [
+            f"{kind}: {'; '.join(dict.fromkeys(row.plugins[number] for row in rows))}."
+            for number, kind in enumerate(("Learners", "Agents"))
+        ]
     methods: dict[str, dict[str, None]] = {}
     for row in rows:
-        if row.results:
-            methods.setdefault(row.variant, {})[row.method] = None
-    variants = [f"{' and '.join(each)}: {variant}." for variant, each in methods.items()]
-    return replace(Table.of("Results", lines, list(dict.fromkeys(notes))), variants=variants)
+        methods.setdefault(row.variant, {})[row.method] = None
+    return [f"{' and '.join(each)}: {variant}." for variant, each in methods.items()]
+
+
+def setup_notes(study: Study) -> list[str]:
+    runs = [run for row in study.rows for run in row.runs]
+    seeds = {run.draw for run in runs if not run.family}
+    instances = {run.draw for run in runs if run.family}
+    budgets = {row.budget for row in study.rows}
+    notes = {
+        f"Seed{'s' * (len(seeds) > 1)} {spans(seeds)}.": bool(seeds),
+        f"Instances of the suite act as seeds: {spans(instances)}.": bool(instances),
+        f"The budget is {min(budgets):,} steps.": len(budgets) == 1,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def general_notes(study: Study, texts: Sequence[str]) -> list[str]:
+    """For a table whose cells have these texts."""
+    notes = {
+        "Brackets are 95% intervals over seeds.": any("[" in text for text in texts),
+        f"There is no interval from fewer than {FEWEST_SEEDS} seeds, or from seeds that all"
+        " agree.": True,
+        "A failed, damaged or missing run may have had any outcome, which can leave a range.": any(
+            row.count(*LOST) for row in study.rows
+        ),
+        STOPPED: any("*" in text for text in texts),
+        CONTINUED: any(row.continued for row in study.rows),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _random_policy(study: Study, header: Sequence[str]) -> list[dict[str, str]]:
+    lines = []
+    for task, rows in study.tasks.items():
+        known = max(rows, key=lambda row: len(row.results) * bool(row.random)).random
+        texts = {
+            RANDOM[name]: cells.amount(Estimate(value, value)) for name, value in known.items()
+        }
+        if shown := {key: text for key, text in texts.items() if key in header}:
+            lines.append({"Task": task, "Method": _RANDOM, **shown})
+    return lines
 
 
 def _best_without_memory(study: Study) -> list[dict[str, str]]:
@@ -170,6 +214,7 @@ def _automata(study: Study) -> Table:
         refits = sum(result.refits for result in row.results)
         limited = sum(result.refits_at_limit for result in row.results)
         causes = Counter(result.failure for result in row.results if result.failure)
+        causes.update(f"refused: {run.refusal}" for run in row.runs if run.refusal)
         spread = f" ({min(sizes)} to {max(sizes)})" if len(set(sizes)) > 1 else ""
         why = "; ".join(f"{count}: {printable(cause)}" for cause, count in causes.most_common())
         return {

@@ -13,7 +13,7 @@ from autrl_bench.report.comparisons import STEPS, mark_words, stopped_words
 from autrl_bench.report.look import Look
 from autrl_bench.report.names import method_names, task_names, varied
 from autrl_bench.report.panels import (
-    MARKERS,
+    MOST_LINES,
     Pen,
     Plot,
     caption,
@@ -68,7 +68,7 @@ def _against(study: Study, look: Look, key: str, lines: list[Line]) -> Iterator[
     if all(key in row.task_settings for row in firsts):
         methods = [row.method for row in firsts]
     columns, names = list(dict.fromkeys(tasks))[:MOST_TASKS], list(dict.fromkeys(methods))
-    shown = names[: len(MARKERS)]
+    shown = names[:MOST_LINES]
     palette = pens(shown, [method for method in study.baselines[:2] if method in shown])
     rows = [row for line in lines for _, row in line]
     held_out = dict.fromkeys(_HELD_OUT + name for row in rows for name in row.held_out)
@@ -80,7 +80,7 @@ def _against(study: Study, look: Look, key: str, lines: list[Line]) -> Iterator[
     text = caption(
         f"Each line joins rows that differ in {key} alone. Scores and returns are the final"
         f" policy's interquartile means, and the rest medians.{stopped_words(rows)}",
-        "steps" in fields and solved_means(row.rule for row in rows if row.scored and row.rule),
+        "steps" in fields and solved_means(row.rule for row in rows if row.solvable and row.rule),
         *mark_words([each for row in rows for f in fields if (each := _estimate(row, f))]),
         any(row.counters for row in rows)
         and "A ring marks rows in which some memories also have a counter, which has no bound.",

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import yaml
 
+from autrl_bench.report.look import styled
 from autrl_bench.report.runs import read_runs
 from autrl_bench.report.study import Study
 from autrl_bench.report.tables import tables
@@ -89,6 +90,12 @@ def write_run(tmp_path):
 def study(tmp_path):
     """Reads all that ``write_run`` wrote."""
     return lambda *baselines: Study.of(*read_runs([tmp_path]), baselines)
+
+
+@pytest.fixture
+def look():
+    with styled(None, 6, "") as found:
+        yield found
 
 
 @pytest.fixture

@@ -15,12 +15,6 @@ from autrl_bench.report.look import styled
 from autrl_bench.report.trends import setting_plots
 
 
-@pytest.fixture
-def look():
-    with styled(None, 6, "") as found:
-        yield found
-
-
 def test_held_scores_are_dotted_and_only_the_caption_says_so(write_run, study, look):
     for seed in range(2):
         write_run(seed, 100 * (seed + 1), stop=True)
@@ -71,6 +65,19 @@ def test_an_unsolved_row_is_drawn_no_further_than_a_solve_could_hold(write_run, 
     (arrow,) = plot.figure.axes[0].texts
     assert (arrow.get_text(), list(arrow.xy)) == ("", [1000, 0]) and arrow.arrow_patch
     assert "lower bound" in plot.caption
+
+
+def test_learners_are_compared_by_cpu_time_but_never_by_the_clock(write_run, study, look):
+    for seed, seconds in enumerate([1, 2, 9]):
+        write_run(seed, 100, result={"learner_seconds": seconds})
+    assert "cpu" not in {plot.name for plot in comparison_plots(study(), look)}
+    write_run(0, 100, learner="rpni", result={"learner_seconds": 0.01})
+    write_run(0, 100, learner="milp", old=True)
+    *_, plot = comparison_plots(study(), look)
+    (axes,) = plot.figure.axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["sat", "rpni"]
+    medians = [line.get_xydata().tolist() for line in axes.lines if line.get_marker() != "."]
+    assert (plot.name, medians) == ("cpu", [[[2, 0]], [[0.01, 1]]])
 
 
 def test_a_numeric_setting_gets_a_figure_with_a_line_for_each_method(write_run, study, look):

@@ -12,11 +12,12 @@ import pytest
 from PIL import Image
 
 from autrl_bench import UserError, load
-from autrl_bench.report import latex, make_report
+from autrl_bench.report import latex, make_report, published_table
+from autrl_bench.report.__main__ import main as report_main
 from autrl_bench.report.saving import save
 from autrl_bench.report.tables import tables
 
-FIGURES = ["curves", "returns", "solved", "steps", "score"]
+FIGURES = ["curves", "returns", "solved", "steps", "score", "cpu"]
 
 
 def command(*arguments):
@@ -76,6 +77,15 @@ def test_help_imports_no_numerical_library():
     status, printed, _, imports = command("--help")
     assert status == 0 and "--baseline" in printed
     assert "argparse" in imports and not imports & {"numpy", "numba", "scipy", "matplotlib"}
+
+
+def test_the_published_table_is_printed_alone_only_when_asked_for(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["report"])
+    with pytest.raises(SystemExit, match="2"):
+        report_main()
+    monkeypatch.setattr(sys, "argv", ["report", "--published"])
+    report_main()
+    assert capsys.readouterr().out == published_table() + "\n"
 
 
 def test_a_folder_without_runs_is_a_short_error(tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 
 from autrl_bench import UserError
+from autrl_bench.report.curves import curve_plots
 from autrl_bench.report.records import row_records
 from autrl_bench.report.stats import Estimate
 from autrl_bench.report.tables import tables
@@ -21,6 +22,25 @@ def test_runs_under_different_rules_share_no_row_or_comparison(write_run, study,
         [{800}, {100}, {400}],
         [{400}, {800}, {100}],
     )
+
+
+@pytest.mark.parametrize(
+    ("key", "words"),
+    [("solved_success", "a success rate of 0.5 or"), ("solved_return", "return of 0.5 or")],
+)
+def test_a_stated_target_solves_a_task_without_a_score(write_run, study, cells, look, key, words):
+    def write(label, solved, target):
+        stated = {key: target}
+        write_run(0, solved, label=label, curve={10: None, 1000: None}, result=stated, **stated)
+
+    write("slow", None, 0.5)
+    write("fast", 100, 0.5)
+    slow, fast = cells(study())
+    assert (slow["Solved"], slow["Steps to solve"], fast["Speed-up"]) == ("0/1", "> 666", "> 6.6×")
+    assert "Final score" not in fast and words in " ".join(tables(study())[0].notes)
+    assert [plot.name for plot in curve_plots(study(), look)] == ["curves", "solved"]
+    write("fast", 50, 0.25)
+    assert list(study().tasks) == [f"maze, {key}=0.25", f"maze, {key}=0.5"]
 
 
 def test_the_rule_alone_sets_rows_apart_and_each_is_described(write_run, study):

@@ -68,7 +68,7 @@ def test_a_task_with_more_seeds_weighs_no_more():
 
 def test_bootstrap_resamples_within_tasks_and_repeats():
     low, high = np.zeros(8), np.ones(8)
-    assert stats.iqm_band(low, high).tolist() == [0.5, 0.5]
+    assert stats.bootstrap(stats.iqm, low, high).tolist() == [0.5, 0.5]
     assert stats.interquartile_mean(low, high) == Estimate(0.5, 0.5)
     pooled = stats.interquartile_mean(np.append(low, high))
     assert pooled.interval[0] < 0.2 and pooled.interval[1] > 0.8
@@ -128,6 +128,10 @@ SIMULATIONS = {
     "IQM, three tasks": (
         lambda rng, n: stats.interquartile_mean(*(rng.beta(*shape, n) for shape in SHAPES)),
         _true_iqm(*(scipy.stats.beta(*shape) for shape in SHAPES)),
+    ),
+    "mean, three families": (
+        lambda rng, n: stats.mean(*(exact(rng.beta(*shape, n)) for shape in SHAPES)),
+        np.mean([a / (a + b) for a, b in SHAPES]),
     ),
     "mean of a curve": (
         lambda rng, n: Estimate(0, 0, stats.mean_band(rng.beta(5, 2, (20, n)))[:, 0]),

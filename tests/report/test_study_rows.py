@@ -5,6 +5,7 @@ from math import inf
 
 import pytest
 
+from autrl_bench.report import latex
 from autrl_bench.report.cells import shown
 from autrl_bench.report.records import row_records, run_records
 from autrl_bench.report.runs import read_runs
@@ -19,6 +20,25 @@ def test_an_unsolved_run_that_ends_on_passing_scores_may_have_solved_at_the_firs
     write_run(1, None, budget=900, curve={10: 0.0, 300: 1.0, 450: 1.0, 900: 0.9})
     write_run(2, None, budget=900, curve={10: 0.0, 800: 1.0, 900: 1.0})
     assert study().rows[0].step_limits.tolist() == [[450, 600, 600], [inf] * 3]
+
+
+def test_a_run_says_itself_whether_it_ended_on_passing_evaluations(write_run, study):
+    curve = {10: 0.0, 300: 0.97, 450: 0.97, 900: 0.97}
+    for seed, since in enumerate([None, 450]):
+        write_run(seed, None, budget=900, curve=curve, result={"passing_since": since})
+    assert study().rows[0].step_limits[0].tolist() == [600, 450]
+
+
+def test_a_refused_run_is_unsolved_and_no_problem(write_run, study, cells):
+    folders = [write_run(seed, 100) for seed in range(3)]
+    for folder in folders[1:]:
+        (folder / "result.json").unlink()
+        write_json(folder / "unfinished.json", {"status": "refused", "error": "no table fits"})
+    found = study()
+    (line,) = cells(found)
+    assert (line["Solved"], line["Steps to solve"]) == ("1/3, 2 refused", "> 666")
+    assert cells(found, 1)[0]["Why runs fell short"] == "2: refused: no table fits"
+    assert not found.problems
 
 
 def test_the_first_rule_had_no_hold_and_so_its_bound_is_the_budget(write_run, study):
@@ -65,6 +85,16 @@ def test_continued_runs_are_counted_and_explained(write_run, study, cells):
             {"learner__cap": 8},
             {"learner": "rpni", "learner__cap": 4},
             ["sat, learner.cap=8", "rpni, learner.cap=4"],
+        ),
+        (
+            {"learner__work_limit": 0.5},
+            {"learner": "rpni", "learner__work_limit": 0.2},
+            ["sat", "rpni"],
+        ),
+        (
+            {"learner__work_limit": 5},
+            {"learner": "mine", "learner__work_limit": 0.2},
+            ["sat, learner.work_limit=5", "mine"],
         ),
         (
             {"rl__rate": 0.5},
@@ -273,6 +303,16 @@ def test_the_best_policy_without_memory_is_a_line_of_its_task(write_run, study, 
         ("wide", "none + q_learning", "0.000"),
         ("wide", "best without memory", "≥ 0.456"),
     ]
+
+
+def test_what_a_random_policy_earns_is_a_line_of_its_task(write_run, study, cells):
+    write_run(0, 100, result={"random_score": 0.125, "random_undiscounted_return": -3.0})
+    write_run(0, 100, task="other")
+    _, random, other = cells(study())
+    assert (random["Task"], random["Method"], other["Task"]) == ("maze", "random policy", "other")
+    assert (random["Final score"], random["Return"]) == ("0.125", "-3.000")
+    assert [record["random_score"] for record in row_records(study())] == [0.125, None]
+    assert "$-$3.000" in latex.tabular(tables(study())[0])
 
 
 def test_what_a_run_did_not_measure_is_unknown_or_has_no_column(write_run, study, cells):
