@@ -7,7 +7,7 @@ from autrl_bench.core.agent import Agent
 from autrl_bench.core.alphabet import Alphabet
 from autrl_bench.core.finite_task import check_task
 from autrl_bench.core.learner import Learner, checked_prior
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import AutomatonMemory, Memory
 from autrl_bench.core.task import Task
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.core.world import World, blaming
@@ -19,6 +19,19 @@ from autrl_bench.inference.schedule import Relearning
 from autrl_bench.loop import autrl
 from autrl_bench.utils.errors import UserError
 from autrl_bench.utils.seeding import seeded_globals
+
+
+class _ModelledWorld(World):
+    """A run's world, whose memory a modeller keeps up to date."""
+
+    def __init__(
+        self, task: Task, memory: Memory, modeller: Callable[[World], Modeller], **limits: int
+    ) -> None:
+        super().__init__(task, memory, **limits)
+        self.modeller = modeller(self)
+
+    def refit_due(self) -> bool:
+        return self.modeller.refit_due()
 
 
 class Training:
@@ -55,9 +68,17 @@ class Training:
         self.on_evaluation: list[Callable[[CurvePoint], None]] = []
         self.on_refit: list[Callable[[Refit], None]] = []
         self.task, self.agent, self._seed = task, agent, seed
-        self.world = World(task, memory, max_states=max_states, budget=budget, seed=seed)
-        self.modeller = Modeller(self.world, learner, alphabets, relearning, self.on_refit)
-        self.world.refit_due = self.modeller.refit_due
+        self.world = _ModelledWorld(
+            task,
+            memory,
+            lambda world: Modeller(
+                world, learner, alphabets, relearning, self.on_refit, agent.plays_cautiously
+            ),
+            max_states=max_states,
+            budget=budget,
+            seed=seed,
+        )
+        self.modeller = self.world.modeller
         self.evaluator = Evaluator(task, seed, _target(task, solved_score, stated_target))
         self.monitor = Monitor(
             self.world,

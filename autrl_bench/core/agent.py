@@ -72,6 +72,11 @@ class Agent(ABC):
         self.load(arrays)
 
     @property
+    def plays_cautiously(self) -> bool:
+        """Whether its policy is ``Model.cautious``, whose way of breaking ties can save memory."""
+        return False
+
+    @property
     def variant(self) -> str:
         """A few words on the settings that change what kind of method this is."""
         return ""

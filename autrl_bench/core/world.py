@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -27,9 +27,6 @@ class BudgetSpent(Exception):
 class World:
     """All that an agent may know. It hands out environments, and records every step in them."""
 
-    breaks_ties = False
-    """An agent sets this if it plays the planner's ``cautious`` table, and so needs less memory."""
-
     def __init__(
         self, task: Task, memory: Memory, *, max_states: int, budget: int, seed: int
     ) -> None:
@@ -48,15 +45,11 @@ class World:
         self.encoders = Encoders(self.experience)
         self.mispredictions = 0
         """Rewards that the memory got wrong since it was last fitted."""
-        self.excused: dict[int, float] = {}
-        """Those that a class will explain, and that do not count: what it predicted, by step."""
+        self.deferred: dict[int, float] = {}
+        """By step, the reward that it predicted where ``defer_mispredictions`` was in force."""
         self.classes = Classes(self.experience)
         self.surprises = Surprises()
-        self.refit_due: Callable[[], bool] = lambda: False
-        """Whether the loop would relearn now. An agent may end its round early for that."""
         self.projection = Projection()
-        self.projection_stale: Callable[[], bool] = lambda: False
-        """Whether other fields than its own have been found to be noise."""
         self._view: _View | None = None
         self._new_env = task.make_env
         self._seeds = np.random.default_rng([seed, 1])
@@ -82,6 +75,10 @@ class World:
         self._view.experience.catch_up()
         return self._view
 
+    def refit_due(self) -> bool:
+        """Whether the loop would relearn now. An agent may end its round early for that."""
+        return False
+
     def make_env(self, in_view: bool = False) -> "ProductEnv":
         """A new environment, with a random stream of its own.
 
@@ -106,7 +103,7 @@ class World:
 
     def adopt(self, memory: Memory) -> None:
         """Switch to a new memory, also in the episodes under way."""
-        self.memory, self.excused = memory, {}
+        self.memory, self.deferred = memory, {}
         for env in self._envs:
             env.retrace()
 
@@ -123,6 +120,9 @@ class _View(World):
     def __init__(self, raw: World, projection: Projection) -> None:
         self._raw, self.experience = raw, ProjectedExperience(raw.experience, projection)
         self.encoders, self.classes = Encoders(self.experience), Classes(self.experience)
+
+    def refit_due(self) -> bool:
+        return self._raw.refit_due()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._raw, name)
@@ -141,17 +141,22 @@ class ProductEnv(gym.Env[Any, Any]):
         """The memory's current state, as agents see it."""
         self.path: list[int] = []
         """The numbers of this episode's steps."""
-        self.seeks_class = False
-        """While an explorer sets this, mispredictions are ``excused``."""
         self._world, self._in_view = world, in_view
         self._reset, self._step, self._close = env.reset, env.step, env.close
         self._seed: int | None = seed
         self._first, self._seen, self._whole_state = -1, -1, 0
-        self._return = 0.0
+        self._return, self._deferring = 0.0, False
 
     def observe(self) -> tuple[Any, int]:
         """The current observation. After the automaton changes, it has the new state."""
         return self._world.experience.observations[self._seen].value, self.state
+
+    def defer_mispredictions(self) -> None:
+        """For the rest of this episode, a wrong prediction of a reward makes no refit due.
+
+        Until the next refit, ``Replay`` takes such a step to have paid what was predicted.
+        """
+        self._deferring = True
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -159,7 +164,7 @@ class ProductEnv(gym.Env[Any, Any]):
         """Begin an episode. The run's seed decides it, whatever ``seed`` is."""
         super().reset(seed=seed)
         observation, _ = self._reset(seed=self._seed)
-        self._seed, self.path, self._return, self.seeks_class = None, [], 0.0, False
+        self._seed, self.path, self._return, self._deferring = None, [], 0.0, False
         self._first = self._seen = self._world.experience.add_observation(observation)
         self.retrace()
         return self.observe(), {}
@@ -185,8 +190,8 @@ class ProductEnv(gym.Env[Any, Any]):
             self._whole_state, named[source], action, named[self._seen], reward
         )
         wrong = abs(reward - predicted) > memory.step_rewards.noise
-        if wrong and self.seeks_class:
-            world.excused[self.path[-1]] = predicted
+        if wrong and self._deferring:
+            world.deferred[self.path[-1]] = predicted
         else:
             world.mispredictions += wrong
             if experience.vocabulary.discrete:

@@ -11,7 +11,7 @@ from autrl_bench.core.world import ProductEnv, World
 from autrl_bench.exploration.action_repeat import ActionRepeater
 from autrl_bench.exploration.conformance import ConformanceTests
 from autrl_bench.exploration.experiments import Experiments
-from autrl_bench.exploration.navigation import Navigator, Patience
+from autrl_bench.exploration.navigation import Navigator, Timeout
 from autrl_bench.exploration.novelty import Openings
 from autrl_bench.exploration.searching import Searches
 from autrl_bench.planning.value_iteration import Planner
@@ -152,23 +152,23 @@ class Explorer:
                 yield from self._searches.chance()
 
     def _exploit(self) -> Generator[None, None, bool]:
-        """Follow the agent's policy while a known way leads to a goal, and that is not overdue.
+        """Follow the agent's policy while a known path leads to a goal, and that is not overdue.
 
         Returns True after a payment, once the trial has been long enough.
         """
         world, env, model = self._world, self._env, self._navigator.model()
-        patience, first = None, world.steps
+        timeout, first = None, world.steps
         while first >= self._rest_until and (value := model.goal_value(env.position, env.state)):
-            if patience is None:
-                began, patience = world.steps, Patience(env, value, world.gamma)
-            if not patience.lasts():
+            if timeout is None:
+                began, timeout = world.steps, Timeout(env, value, world.gamma)
+            if not timeout.has_time():
                 self._rest_until = world.steps + REST * (world.steps - began) * self._does("rest")
                 break
             yield None
             if world.experience.steps["reward"][env.path[-1]] > world.memory.step_rewards.ordinary:
                 if world.steps - first >= SHORTEST_TRIAL:
                     return True
-                patience = None
+                timeout = None
             if len(env.path) % RENEWAL == 0:
                 model = self._navigator.model()
         return False

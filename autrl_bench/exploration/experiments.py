@@ -12,7 +12,7 @@ from autrl_bench.core.memory import AutomatonMemory
 from autrl_bench.exploration.equivalents import ClassSearch
 from autrl_bench.exploration.landmarks import find_landmarks
 from autrl_bench.exploration.navigation import Navigator
-from autrl_bench.exploration.trials import Programme, Trial, Ways
+from autrl_bench.exploration.trials import Programme, Router, Trial
 from autrl_bench.utils.arrays import Floats
 
 MAP_SIZE, POWER, MOST_STEPS = 120, 6, 50.0
@@ -27,25 +27,25 @@ REFUTATIONS, WHEN_LOST = 6, 2.0
 many. Exact solvers need their short words; a factored memory does better without."""
 
 
-def programme(ways: Ways) -> Programme:
+def programme(router: Router) -> Programme:
     """Find the landmarks, their classes and better orders. The last landmark's class comes last."""
-    moves = yield from find_landmarks(ways)
-    if not len(moves) or not ways.navigator.model().replay.questioned[moves[-1] :][:1].all():
+    moves = yield from find_landmarks(router)
+    if not len(moves) or not router.navigator.model().replay.questioned[moves[-1] :][:1].all():
         return
-    classes = [[landmark] for landmark, _ in groupby(ways.targets(moves))]
+    classes = [[landmark] for landmark, _ in groupby(router.targets(moves))]
     # Classes are of observations, which do not suffice where it takes an action at one.
-    way_out = ways.navigator.through(ways.best)
-    yield (control := Trial(ways.tour(classes, ways.appeal()), way_out, "control"))
+    fallback = router.navigator.through(router.best)
+    yield (control := Trial(router.tour(classes, router.weights()), fallback, "control"))
     if not control.paid:
         return
     for place in reversed(range(len(classes) - 1)):
-        yield from ClassSearch(ways, classes, place, control).programme()
+        yield from ClassSearch(router, classes, place, control).programme()
     for old, new in permutations(range(len(classes) - 1), 2):
         if new != old - 1:
-            rest, appeal = classes[:old] + classes[old + 1 :], ways.appeal([*chain(*classes)])
+            rest, weights = classes[:old] + classes[old + 1 :], router.weights([*chain(*classes)])
             order = [*rest[:new], classes[old], *rest[new:]]
-            yield Trial(ways.tour(order, appeal), ways.tour(classes, appeal), "order")
-    yield from ClassSearch(ways, classes, len(classes) - 1, control).programme()
+            yield Trial(router.tour(order, weights), router.tour(classes, weights), "order")
+    yield from ClassSearch(router, classes, len(classes) - 1, control).programme()
 
 
 class Experiments:
@@ -57,7 +57,7 @@ class Experiments:
         self.trial: Trial | None = None
         self._refutations = 0
         self._navigator, self._world, self._env = navigator, navigator.world, navigator.env
-        self._ways = Ways(navigator)
+        self._router = Router(navigator)
         self._programme: Programme | None = None
         self._kinds, self._credit, self._again_from, self._sought = 0, 0.0, 0.0, "landmark"
 
@@ -71,7 +71,7 @@ class Experiments:
         experience, won = self._world.experience, self.payments(steps)
         if won and (len(won), -won[-1]) > (self._kinds, 1 - len(self.best)):
             self._kinds, self.best = len(won), steps[: won[-1] + 1]
-            self._ways.best = experience.steps["move"][self.best]
+            self._router.best = experience.steps["move"][self.best]
         if self.trial:
             self._judge(self.trial, steps)
             self.trial, self._credit = None, self._credit - len(steps)
@@ -95,7 +95,7 @@ class Experiments:
             return
         if not self._ready():
             return
-        self._programme = self._programme or programme(self._ways)
+        self._programme = self._programme or programme(self._router)
         if (trial := next(self._programme, None)) is None:
             self._again_from = (SOON_AGAIN if self._sought == "control" else AGAIN) * world.steps
             self._programme, self._sought = None, "landmark"
@@ -103,18 +103,18 @@ class Experiments:
         self._credit *= self._sought != "landmark" or trial.seeks == "landmark"
         self.trial, self._sought = trial, trial.seeks
         # On a small map most steps go on other things, which need the memory up to date.
-        large = len(world.experience.observations) > MAP_SIZE
-        self._env.seeks_class = large and trial.seeks == "class"
+        if trial.seeks == "class" and len(world.experience.observations) > MAP_SIZE:
+            self._env.defer_mispredictions()
         yield from trial.actions
         trial.finished = True
         self._judge(trial, path)
-        yield from trial.way_out
+        yield from trial.fallback
         self.trial, self._credit = None, self._credit - len(path)
 
     def _ready(self) -> bool:
         """Whether likely moves lead to the best episode's payment, since luck cannot be tested;
         and, before classes are sought, to no action that is untried."""
-        model, last, here = self._navigator.model(), self._ways.best[-1], self._env.position
+        model, last, here = self._navigator.model(), self._router.best[-1], self._env.position
         if last >= len(model.move_chance) or here >= model.shape[0]:
             return False
         traces, payment = model.replay.traces, np.zeros(model.shape[::2])

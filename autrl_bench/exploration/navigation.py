@@ -21,8 +21,8 @@ LOST = 0.1
 """After a walk to an untried action fails, the next waits for this share of the steps so far."""
 
 
-class Patience:
-    """Where places look alike, a model promises ways that do not exist."""
+class Timeout:
+    """Ends a walk that is overdue. Where places look alike, a model has paths that do not exist."""
 
     def __init__(self, env: ProductEnv, discount: float, gamma: float) -> None:
         """``discount`` is that by which the goal is expected."""
@@ -30,7 +30,7 @@ class Patience:
         self._deadline = len(env.path) + SPARE_STEPS + OVERDUE * math.log(discount, gamma)
         self._arrivals: Counter[tuple[int, int]] = Counter()
 
-    def lasts(self) -> bool:
+    def has_time(self) -> bool:
         """Call it before each step."""
         here, state = self._env.position, self._env.state
         self._arrivals[here, state] += here != self._last
@@ -64,22 +64,22 @@ class Navigator:
         best = [action for action, value in enumerate(numbers) if value >= top - 1e-9 * abs(top)]
         return best[0] if len(best) == 1 else best[self.world.rng.integers(len(best))]
 
-    def walk(self, model: Model, goals: Floats, appeal: Floats | None = None) -> Walk:
+    def walk(self, model: Model, goals: Floats, weights: Floats | None = None) -> Walk:
         """Take the best goal, by [observation, action] or [observation, state, action].
 
-        Each arrival at an observation on the way scales the goal by its ``appeal``.
+        Each arrival at an observation on the way multiplies the goal by its entry in ``weights``.
         """
-        env, weights = self.env, self._faith(model)
-        if appeal is not None:
-            weights = weights * appeal[model.replay.traces.target]
-        routes, patience = model.routes(goals, weights), None
+        env, by_move = self.env, self._move_weights(model)
+        if weights is not None:
+            by_move = by_move * weights[model.replay.traces.target]
+        routes, timeout = model.routes(goals, by_move), None
         goals = goals if goals.ndim == 3 else np.broadcast_to(goals[:, None], model.shape)
         # An experiment goes on walking when the memory changes under it.
         while (here := (env.position, min(env.state, model.shape[1] - 1)))[0] < len(routes):
             if (value := routes[here].max()) <= 0:
                 break
-            patience = patience or Patience(env, value / goals.max(), self.world.gamma)
-            if not patience.lasts():
+            timeout = timeout or Timeout(env, value / goals.max(), self.world.gamma)
+            if not timeout.has_time():
                 break
             action = self.pick(routes[here])
             yield action
@@ -87,16 +87,16 @@ class Navigator:
                 return True
         return False
 
-    def to_moves(self, model: Model, goals: Floats, appeal: Floats | None = None) -> Walk:
+    def to_moves(self, model: Model, goals: Floats, weights: Floats | None = None) -> Walk:
         """The same for goals on moves."""
         by_pair = np.bincount(
             model.replay.pair,
-            goals * model.move_chance * self._faith(model),
+            goals * model.move_chance * self._move_weights(model),
             model.shape[0] * model.shape[2],
         )
-        return self.walk(model, by_pair.reshape(model.shape[::2]).astype(float), appeal)
+        return self.walk(model, by_pair.reshape(model.shape[::2]).astype(float), weights)
 
-    def to_any(self, wanted: Bools, appeal: Floats) -> Walk:
+    def to_any(self, wanted: Bools, weights: Floats) -> Walk:
         """Arrive at the nearest of these observations, whatever slips on the way."""
         for _ in range(RETURNS + 1):
             model = self.model()
@@ -104,7 +104,7 @@ class Navigator:
             near = model.moves_from(self.env.position)
             if len(near := near[goals[near]]):
                 yield int(model.replay.traces.action[self._straightest(near)])
-            elif not (yield from self.to_moves(model, goals * 1.0, appeal)):
+            elif not (yield from self.to_moves(model, goals * 1.0, weights)):
                 break
             if wanted[self.env.position : self.env.position + 1].any():
                 return True
@@ -155,7 +155,7 @@ class Navigator:
         same = self.world.experience.moves["action"][moves] == self._last_action()
         return int(moves[self.pick(same * 1)])
 
-    def _faith(self, model: Model) -> Floats:
+    def _move_weights(self, model: Model) -> Floats:
         """For each move, 1 unless it is unlikely and has failed to come in this episode.
 
         A step that stays put may be progress that cannot be seen, so it counts for less.
@@ -166,5 +166,5 @@ class Navigator:
         path = self.world.experience.steps["move"][self.env.path]
         made = np.bincount(path[path < len(pair)], minlength=len(pair))
         stays = np.bincount(pair, made * (traces.source == traces.target))[pair]
-        faith = 0.5 ** (np.bincount(pair, made)[pair] - stays) * (1 - chance) ** stays
-        return np.where((chance > 0.5) | (made > 0), 1.0, faith)
+        decayed = 0.5 ** (np.bincount(pair, made)[pair] - stays) * (1 - chance) ** stays
+        return np.where((chance > 0.5) | (made > 0), 1.0, decayed)

@@ -21,7 +21,7 @@ SAMPLED = 100
 """About how many events stand for all of those."""
 
 STAYING, MOVING, ENDING = 0.003, 0.2, 0.02
-"""The appeal, beside 1, of a step that changes nothing; of one that does, when tinkering; and of
+"""The weight, beside 1, of a step that changes nothing; of one that does, when tinkering; and of
 one that ends the episode."""
 
 
@@ -37,7 +37,7 @@ class OrderNovelty:
         self._counts = np.zeros((EVENTS, EVENTS), np.float32)
         self._recorded = -1
         self.tinkering = False
-        """Whether steps that change nothing appeal most."""
+        """Whether steps that change nothing weigh most."""
 
     def record(self, steps: list[int]) -> None:
         """Count the pairs of an episode's steps, and begin afresh after them."""
@@ -47,34 +47,34 @@ class OrderNovelty:
 
     def bonuses(self, model: Model, steps: list[int]) -> Floats:
         """For each move, the novelty of the pairs that it would add to these steps."""
-        events, first, last, appeal = self._timeline(steps)
-        candidates, candidate_appeal = self._events(np.arange(len(model.move_chance)))
+        events, first, last, weights = self._timeline(steps)
+        candidates, candidate_weights = self._events(np.arange(len(model.move_chance)))
         distinct, example, index = np.unique(candidates, return_index=True, return_inverse=True)
         latest = np.full(EVENTS, -1)
         latest[events] = last
         rarity = 1 / np.square(1 + self._counts[events][:, distinct])
-        novelty = appeal @ (rarity * (first[:, None] >= latest[distinct]))
+        novelty = weights @ (rarity * (first[:, None] >= latest[distinct]))
         # An event that is new to this episode also opens the pairs that begin with it.
         some = slice(None, None, 1 + len(distinct) // SAMPLED)
         onward = 1 / np.square(1 + self._counts[np.ix_(distinct, distinct[some])])
-        weights = candidate_appeal[example[some]]
-        novelty += LOOKAHEAD * (latest[distinct] < 0) * (onward @ weights) / weights.sum()
-        return novelty[index] * candidate_appeal * np.where(model.move_ending > 0.5, ENDING, 1.0)
+        sampled = candidate_weights[example[some]]
+        novelty += LOOKAHEAD * (latest[distinct] < 0) * (onward @ sampled) / sampled.sum()
+        return novelty[index] * candidate_weights * np.where(model.move_ending > 0.5, ENDING, 1.0)
 
     def _events(self, moves: Ints) -> tuple[Ints, Floats]:
         table, width = self._world.experience.moves, self._world.n_actions + 1
         stays = table["source"][moves] == table["target"][moves]
         events = table["target"][moves].astype(int) * width + stays * (table["action"][moves] + 1)
-        appeal = np.where(stays == self.tinkering, 1.0, MOVING if self.tinkering else STAYING)
-        return events % EVENTS, appeal
+        weights = np.where(stays == self.tinkering, 1.0, MOVING if self.tinkering else STAYING)
+        return events % EVENTS, weights
 
     def _timeline(self, steps: list[int]) -> tuple[Ints, Ints, Ints, Floats]:
-        """The distinct events of these steps, when each came first and last, and its appeal."""
+        """The distinct events of these steps, when each came first and last, and its weight."""
         steps = steps[bisect_right(steps, self._recorded) :]
-        events, appeal = self._events(self._world.experience.steps["move"][steps])
+        events, weights = self._events(self._world.experience.steps["move"][steps])
         distinct, first = np.unique(events, return_index=True)
         last = len(events) - 1 - np.unique(events[::-1], return_index=True)[1]
-        return distinct, first, last, appeal[first]
+        return distinct, first, last, weights[first]
 
 
 class Openings:

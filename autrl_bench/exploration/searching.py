@@ -1,4 +1,4 @@
-"""Ways to look for something new, each for a few steps."""
+"""Strategies that look for something new, each for a few steps."""
 
 from collections.abc import Iterator
 from itertools import repeat
@@ -15,7 +15,7 @@ JITTER, SPREAD = 0.8, 3
 RANDOM_ACTIONS = 5
 """How many come in a row, on average."""
 UNPAYING = 0.5
-"""The appeal of a rare action that has never paid, beside 1 for one that has."""
+"""The weight of a rare action that has never paid, beside 1 for one that has."""
 
 
 class Searches:

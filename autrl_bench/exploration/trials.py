@@ -1,4 +1,4 @@
-"""An experiment's tests, one to an episode, and the ways that they take."""
+"""An experiment's tests, one to an episode, and the routes that they take."""
 
 from collections.abc import Collection, Generator, Iterator
 from dataclasses import dataclass, field
@@ -9,8 +9,8 @@ import numpy as np
 from autrl_bench.exploration.navigation import Navigator, Walk
 from autrl_bench.utils.arrays import Bools, Floats, Ints
 
-SHUNNED, AVOIDED, UNKNOWN = 1e-6, 0.3, 0.9
-"""The appeal of an observation that would spoil a test, of one that may, and of an untested one."""
+FORBIDDEN, AVOIDED, UNKNOWN = 1e-6, 0.3, 0.9
+"""The weight of an observation that would spoil a test, of one that may, and of an untested one."""
 FAILURES = 3
 """Tries that gain nothing, after which a stage is given up."""
 
@@ -20,7 +20,7 @@ class Trial:
     """The explorer fills in how it went."""
 
     actions: Iterator[int]
-    way_out: Iterator[int]
+    fallback: Iterator[int]
     """What should pay if the test does not: that may be the only way to end the episode soon."""
     seeks: Literal["landmark", "control", "class", "order"]
     paid: bool = False
@@ -32,7 +32,7 @@ class Trial:
 Programme = Generator[Trial, None, None]
 
 
-class Ways:
+class Router:
     """``best`` has the moves of the shortest paid episode, which the explorer keeps up to date."""
 
     def __init__(self, navigator: Navigator) -> None:
@@ -42,10 +42,10 @@ class Ways:
     def targets(self, moves: Ints) -> list[int]:
         return list(self.world.experience.moves["target"][moves].tolist())
 
-    def tour(self, classes: list[list[int]], appeal: Floats) -> Walk:
+    def tour(self, classes: list[list[int]], weights: Floats) -> Walk:
         """To the nearest member of each class in turn."""
         for members in classes:
-            if not (yield from self.navigator.to_any(self.mask(members), appeal)):
+            if not (yield from self.navigator.to_any(self.mask(members), weights)):
                 return False
         return True
 
@@ -55,11 +55,11 @@ class Ways:
         mask[list(observations)] = True
         return mask
 
-    def appeal(
+    def weights(
         self,
-        shunned: Collection[int] = (),
+        forbidden: Collection[int] = (),
         avoided: Collection[int] = (),
         known: Collection[int] | None = None,
     ) -> Floats:
         rest = 1.0 if known is None else np.where(self.mask(known), 1.0, UNKNOWN)
-        return np.select([self.mask(shunned), self.mask(avoided)], [SHUNNED, AVOIDED], rest)
+        return np.select([self.mask(forbidden), self.mask(avoided)], [FORBIDDEN, AVOIDED], rest)

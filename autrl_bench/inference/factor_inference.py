@@ -17,15 +17,15 @@ from autrl_bench.core.world import World
 from autrl_bench.inference.columns import Columns, Observed
 from autrl_bench.inference.dropping import Dropping
 from autrl_bench.inference.factor_learner import FactorLearner
-from autrl_bench.inference.inference import Inferred, Stopwatch
+from autrl_bench.inference.inference import Inference, Inferred, Stopwatch
 from autrl_bench.inference.payments import fit_payments
-from autrl_bench.inference.pruning import earns
+from autrl_bench.inference.pruning import worth_keeping
 from autrl_bench.inference.reward_levels import find_levels
 from autrl_bench.inference.schedule import Relearning
 from autrl_bench.utils.arrays import Ints
 
 
-class FactorInference:
+class FactorInference(Inference):
     def __init__(
         self,
         world: World,
@@ -33,17 +33,20 @@ class FactorInference:
         alphabets: Sequence[Alphabet],
         options: Relearning,
         stopwatch: Stopwatch,
+        cautious_agent: bool,
     ) -> None:
         self._world, self._learner, self._options = world, learner, options
         self._plain = self._alphabet, self._events = alphabets[0], learner.events(alphabets)
         self._spelled_for: tuple[object, ...] = world.classes.labels, world.projection
-        self._stopwatch = stopwatch
+        self._stopwatch, self._cautious_agent = stopwatch, cautious_agent
         self._factors = Factors()
         """The factors before pruning, from which the next search starts."""
         self._dropping = Dropping(world)
         # An alphabet that the user chose may read any field.
-        if self._events is not alphabets[0]:
-            world.projection_stale = self._dropping.stale
+        self._may_drop = self._events is not alphabets[0]
+
+    def view_is_stale(self) -> bool:
+        return self._may_drop and self._dropping.stale()
 
     def fit(self, rewards: bool, outcomes: bool) -> Inferred:
         if self._dropping.update(self._factors):
@@ -61,13 +64,15 @@ class FactorInference:
         rows = Rows(self._world.encoders(self._plain[1]))
         with self._stopwatch:
             if _mixed(observed.rewards, states):
-                dropping.rival, _ = self._learner.fit_rewards(
-                    rows, observed.rewards, dropping.rival
+                dropping.candidate, _ = self._learner.fit_rewards(
+                    rows, observed.rewards, dropping.candidate
                 )
             if self._options.predict == "outcomes" and _mixed(observed.others, states):
-                dropping.rival, _ = self._learner.fit_outcomes(rows, columns, dropping.rival)
-        if dropping.rival_wins(rows, columns, self._factors, states):
-            self._factors = dropping.rival
+                dropping.candidate, _ = self._learner.fit_outcomes(
+                    rows, columns, dropping.candidate
+                )
+        if dropping.candidate_wins(rows, columns, self._factors, states):
+            self._factors = dropping.candidate
 
     def _fit(self, rewards: bool, outcomes: bool) -> tuple[Inferred, Observed, Ints]:
         """With what it was fitted to, and the state of the unpruned factors before each step."""
@@ -97,7 +102,14 @@ class FactorInference:
             smaller = replace(self._factors, outcomes=EdgeList())
             pruned, more_errors, _ = self._memory(observed, rows, smaller)
             first, _, sign = self._factors.digits()
-            if not earns(world, memory, pruned, first + smaller.sizes[0] * sign, more_errors > 0):
+            if not worth_keeping(
+                world,
+                memory,
+                pruned,
+                smaller_state=first + smaller.sizes[0] * sign,
+                optimistic=more_errors > 0,
+                cautious_agent=self._cautious_agent,
+            ):
                 memory, errors, sure = pruned, more_errors, False
         status = Status.BEST_EFFORT if errors else Status.CONSISTENT
         limit = next(filter(None, limits), None)

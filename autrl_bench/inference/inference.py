@@ -1,7 +1,8 @@
 """What the modeller asks of each way of fitting a memory."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from autrl_bench.core.learner import Limit, Status
 from autrl_bench.core.memory import Memory
@@ -22,12 +23,18 @@ class Inferred:
     """Whether the memory leaves nothing else to chance, so that the next surprise is news."""
 
 
-class Inference(Protocol):
+class Inference(ABC):
+    @abstractmethod
     def fit(self, rewards: bool, outcomes: bool) -> Inferred:
         """A memory for all steps so far. The arguments say what has been mispredicted."""
 
+    @abstractmethod
     def restore(self, saved: dict[str, Any]) -> Memory:
         """The memory whose ``to_dict`` gave this."""
+
+    def view_is_stale(self) -> bool:
+        """Whether the next fit would change which fields are dropped as noise."""
+        return False
 
 
 class Stopwatch:

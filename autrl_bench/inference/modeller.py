@@ -38,6 +38,7 @@ class Modeller:
         alphabets: Sequence[Alphabet],
         options: Relearning,
         listeners: Sequence[Callable[[Refit], None]],
+        cautious_agent: bool = False,
     ) -> None:
         self.refits: list[Refit] = []
         self._world, self._listeners, self._stopwatch = world, listeners, Stopwatch()
@@ -47,7 +48,9 @@ class Modeller:
         if self._online:
             self._inference = OnlineInference(world, self._online, self._stopwatch)
         elif isinstance(learner, FactorLearner) and world.memory.vocabulary.discrete:
-            self._inference = FactorInference(world, learner, alphabets, options, self._stopwatch)
+            self._inference = FactorInference(
+                world, learner, alphabets, options, self._stopwatch, cautious_agent
+            )
         else:
             self._inference = SampleInference(world, learner, alphabets, options, self._stopwatch)
 
@@ -57,14 +60,14 @@ class Modeller:
 
     def refit_due(self) -> bool:
         if self._online:
-            return self._online.due(self._world, self._schedule.rewards_due())
-        return self._schedule.rewards_due() or self._schedule.outcomes_due()
+            return self._online.due(self._world, self._rewards_due())
+        return self._rewards_due() or self._schedule.outcomes_due()
 
     def refit(self) -> bool:
         """Fit all traces anew, and say whether the memory's states changed their meaning."""
         world, schedule, seconds = self._world, self._schedule, self.learner_seconds
         outcomes = not self._online and schedule.outcomes_due()
-        rewards = schedule.rewards_due() or not outcomes
+        rewards = self._rewards_due() or not outcomes
         inferred = self._inference.fit(rewards, outcomes)
         changed = inferred.memory.meaning() != world.memory.meaning()
         world.adopt(inferred.memory)
@@ -88,6 +91,9 @@ class Modeller:
         # A learner that never ran leaves the one-state automaton that every run begins with.
         if "factors" in saved or not isinstance(self._inference, FactorInference):
             self._world.adopt(self._inference.restore(saved))
+
+    def _rewards_due(self) -> bool:
+        return self._inference.view_is_stale() or self._schedule.rewards_due()
 
     def _record(self, inferred: Inferred, seconds: float) -> None:
         if inferred.status is None:

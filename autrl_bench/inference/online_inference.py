@@ -9,13 +9,13 @@ from autrl_bench.automata.automaton import Automaton
 from autrl_bench.core.learner import Limit, Status
 from autrl_bench.core.memory import AutomatonMemory, Memory, StepRewards
 from autrl_bench.core.world import World
-from autrl_bench.inference.inference import Inferred, Stopwatch
+from autrl_bench.inference.inference import Inference, Inferred, Stopwatch
 from autrl_bench.inference.online_learner import OnlineLearner
 from autrl_bench.inference.sample_inference import restored
 from autrl_bench.utils.errors import UserError, brief, called
 
 
-class OnlineInference:
+class OnlineInference(Inference):
     def __init__(self, world: World, learner: OnlineLearner, stopwatch: Stopwatch) -> None:
         self._world, self._learner, self._stopwatch = world, learner, stopwatch
 

@@ -15,7 +15,7 @@ from autrl_bench.core.trace_encoder import TraceEncoder
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.core.world import World
 from autrl_bench.inference.alphabet_selection import AlphabetSelection, Attempt
-from autrl_bench.inference.inference import Inferred, Stopwatch
+from autrl_bench.inference.inference import Inference, Inferred, Stopwatch
 from autrl_bench.inference.refinement import paid_events
 from autrl_bench.inference.reward_levels import find_levels
 from autrl_bench.inference.reward_sample import RewardSample
@@ -25,7 +25,7 @@ RETRY = 2
 """After outcomes that no automaton fitted, the steps grow by this factor before another try."""
 
 
-class SampleInference:
+class SampleInference(Inference):
     def __init__(
         self,
         world: World,

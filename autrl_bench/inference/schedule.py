@@ -38,7 +38,7 @@ class Schedule:
 
     def rewards_due(self) -> bool:
         world = self._world
-        if world.projection_stale() or world.view.classes.labels != self._labels:
+        if world.view.classes.labels != self._labels:
             return True
         if (
             not (world.mispredictions or world.steps > self._again)

@@ -41,7 +41,7 @@ class Replay:
         by_letter = self.memory.step_rewards.by_letter
         self.questioned = np.array([w in by_letter for w in traces.letters], bool)[self.symbol]
         """The moves whose reward depends on history."""
-        self.reward = self._expected_rewards(relabelled.cell, {} if memory else world.excused)
+        self.reward = self._expected_rewards(relabelled.cell, {} if memory else world.deferred)
         self.ending = self._expected_endings(relabelled.cell, relabelled.accepts)
         """The chance that the episode terminates with this move."""
         self.by_state = np.zeros(len(self.pair), bool)
@@ -75,10 +75,10 @@ class Replay:
         means = (totals * unpaid).sum(axis=1) / np.maximum(counts, 1)
         return np.where(counts > 0, means, default)[:, None]
 
-    def _expected_rewards(self, edge: Ints, excused: dict[int, float]) -> Floats:
+    def _expected_rewards(self, edge: Ints, deferred: dict[int, float]) -> Floats:
         """The automaton's prediction, corrected by what was really paid where it was tested.
 
-        An excused payment would look like a lottery that can be played again and again.
+        A ``deferred`` step counts as predicted: its payment would look like a repeatable lottery.
         """
         traces, rewards = self.traces, self.memory.step_rewards
         by_action = np.array([rewards.by_action.get(name, 0.0) for name in traces.action_names])
@@ -87,7 +87,7 @@ class Replay:
         plain = by_action[traces.action] + by_letter[self.symbol]
         self.sure_reward = plain[:, None]
         paid = traces.reward.copy()
-        paid[list(excused)] = list(excused.values())
+        paid[list(deferred)] = list(deferred.values())
         totals = self._total(paid)
         base = np.where(questioned[:, None], plain[:, None], self._mean_unpaid(totals, plain))
         extra = self._mean_on_edge(totals - self.visits * base, edge, self.payment, 1.0)

@@ -40,6 +40,10 @@ class QLearning(TabularAgent):
             f"{learning}, {'ε-greedy' if self.exploration == 'epsilon' else 'directed exploration'}"
         )
 
+    @property
+    def plays_cautiously(self) -> bool:
+        return self.replay and self.exploration == "directed"
+
     def setup(self, world: World) -> None:
         self._set_up(world, "q_learning", in_view=True)
         self._raw, self._round_start = world, 0
@@ -48,7 +52,6 @@ class QLearning(TabularAgent):
     def _enter(self, world: World) -> None:
         """Tables and explorer go by the numbers of one view's observations."""
         self._world = world
-        world.breaks_ties = self.replay and self.exploration == "directed"
         self._planner = Planner(world, self.counterfactual)
         self._explorer = None
         if self.exploration == "directed":

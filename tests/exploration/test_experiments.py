@@ -68,8 +68,8 @@ def test_a_learner_of_labelled_words_reads_the_classes_and_its_run_loads(tmp_pat
 
 
 def test_a_landmark_that_only_lay_behind_a_post_is_left_out_of_its_class(monkeypatch):
-    def mistaken(ways):
-        moves, experience = (yield from find_landmarks(ways)), ways.world.experience
+    def mistaken(router):
+        moves, experience = (yield from find_landmarks(router)), router.world.experience
         corner = experience.observation_names.index("(0,0)")
         moves[0] = experience.moves["target"].tolist().index(corner)
         return moves
@@ -85,7 +85,7 @@ def test_a_landmark_that_only_lay_behind_a_post_is_left_out_of_its_class(monkeyp
 def test_failing_automata_start_experiments_for_a_learner_of_words(learner, asks, monkeypatch):
     begun = []
     monkeypatch.setattr(experiments, "MAP_SIZE", 10**6)
-    monkeypatch.setattr(experiments, "programme", lambda ways: iter(begun.append(ways) or ()))
+    monkeypatch.setattr(experiments, "programme", lambda router: iter(begun.append(router) or ()))
     assemble(compose(["task=patrol", f"learner={learner}", "budget=3000"])).training.run()
     assert bool(begun) == asks
 
@@ -93,9 +93,9 @@ def test_failing_automata_start_experiments_for_a_learner_of_words(learner, asks
 def test_landmarks_are_one_cell_for_each_post_in_order(monkeypatch):
     found = []
 
-    def noting(ways):
-        moves = yield from find_landmarks(ways)
-        found.append([ways.world.experience.observation_names[o] for o in ways.targets(moves)])
+    def noting(router):
+        moves = yield from find_landmarks(router)
+        found.append([router.world.experience.observation_names[o] for o in router.targets(moves)])
         return moves
 
     monkeypatch.setattr(experiments, "find_landmarks", noting)

@@ -38,7 +38,7 @@ def test_a_walk_is_given_up_only_when_its_goal_is_long_overdue():
     assert steps < 50
 
 
-def test_a_walk_goes_round_what_has_no_appeal():
+def test_a_walk_goes_round_what_has_no_weight():
     room = "task=grid", "task.map='S..../...../....A'", "task.posts=[A,S,A,S,A]", "task.horizon=500"
     world = assemble(compose([*room, "learner=none"])).training.world
     env = world.make_env()
@@ -47,7 +47,9 @@ def test_a_walk_goes_round_what_has_no_appeal():
     for action in navigator.untried():
         env.step(action)
     names = np.array(world.experience.observation_names)
-    appeal = np.where(np.isin(names, ["(0,2)", "(1,2)"]), 1e-6, 1.0)
+    weights = np.where(np.isin(names, ["(0,2)", "(1,2)"]), 1e-6, 1.0)
     env.reset()
-    seen = [names[env.step(a) and env.position] for a in navigator.to_any(names == "(0,4)", appeal)]
+    seen = [
+        names[env.step(a) and env.position] for a in navigator.to_any(names == "(0,4)", weights)
+    ]
     assert len(seen) == 8 and "(2,2)" in seen and seen[-1] == "(0,4)"

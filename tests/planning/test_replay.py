@@ -49,16 +49,17 @@ def test_a_goal_ends_the_episode_only_where_it_pays_and_a_plant_everywhere():
     assert replay.ending[arrival == "(4,4)", :2].mean(axis=0).tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("seeks_class", [True, False])
-def test_a_payment_that_a_class_will_explain_is_no_lottery_until_the_next_fit(seeks_class):
+@pytest.mark.parametrize("deferred", [True, False])
+def test_a_payment_that_a_class_will_explain_is_no_lottery_until_the_next_fit(deferred):
     world = assemble(compose(["task=key_door"])).training.world
     env = world.make_env()
     while not any(world.experience.returns):
         env.reset()
-        env.seeks_class = seeks_class
+        if deferred:
+            env.defer_mispredictions()
         while not any(env.step(world.rng.integers(world.n_actions))[2:4]):
             pass
-    assert world.mispredictions == Replay(world).reward.any() == (not seeks_class)
+    assert world.mispredictions == Replay(world).reward.any() == (not deferred)
     world.adopt(world.memory)
     assert Replay(world).reward.any()
 
