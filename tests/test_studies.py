@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from omegaconf import OmegaConf
 
 from autrl_bench.config.composition import compose, plain
 from autrl_bench.report.names import flatten
@@ -47,7 +48,7 @@ def test_every_job_of_a_study_is_valid(study, jobs):
 
 def test_every_method_goes_by_its_files_name():
     files = sorted((CONF / "method").glob("*.yaml"))
-    labels = [compose([f"+method={path.stem}"]).label for path in files]
+    labels = [OmegaConf.load(path).get("label") for path in files]
     assert labels == [path.stem for path in files]
 
 

@@ -80,15 +80,13 @@ class Entry:
 class Comparison:
     split: str
     version: int
-    instances: dict[str, set[int]]
-    """Of each family."""
+    families: set[str]
+    instances: set[int]
     entries: list[Entry]
 
     @property
     def title(self) -> str:
-        sets = {spans(numbers) for numbers in self.instances.values()}
-        which = min(sets) if len(sets) == 1 else "that differ by family"
-        return f"{self.split} instances {which}, version {self.version}"
+        return f"{self.split} instances {spans(self.instances)}, version {self.version}"
 
 
 def comparisons(runs: Sequence[SuiteRun], published: Sequence[SuiteRun] = ()) -> list[Comparison]:
@@ -104,22 +102,19 @@ def comparisons(runs: Sequence[SuiteRun], published: Sequence[SuiteRun] = ()) ->
 
 
 def _compared(runs: list[SuiteRun], published: list[SuiteRun]) -> Comparison:
-    instances = defaultdict(set)
-    for run in [run for run in runs if run.status != "nonstandard"] or runs:
-        instances[run.family].add(run.instance)
+    standard = [run for run in runs if run.status != "nonstandard"] or runs
+    families, instances = {run.family for run in standard}, {run.instance for run in standard}
     entries = [_completed(entry, instances) for entry in _entries(runs, published=False)]
-    shared = [run for run in published if run.instance in instances.get(run.family, ())]
-    for entry in _entries(shared, published=True):
-        whole = [
-            run
-            for name, family in entry.families.items()
-            if len(family.instances) == len(instances[name])
-            for run in family.runs
-        ]
-        entries += _entries(whole, published=True)
-    return Comparison(
-        split(runs[0].instance), runs[0].version, dict(sorted(instances.items())), entries
-    )
+    shared = [run for run in published if run.family in families and run.instance in instances]
+    whole = [
+        run
+        for entry in _entries(shared, published=True)
+        for family in entry.families.values()
+        if len(family.instances) == len(instances)
+        for run in family.runs
+    ]
+    entries += _entries(whole, published=True)
+    return Comparison(split(runs[0].instance), runs[0].version, families, instances, entries)
 
 
 def _entries(runs: list[SuiteRun], published: bool) -> list[Entry]:
@@ -129,13 +124,13 @@ def _entries(runs: list[SuiteRun], published: bool) -> list[Entry]:
     return [Entry(method, own, published) for method, own in methods.items()]
 
 
-def _completed(entry: Entry, instances: dict[str, set[int]]) -> Entry:
-    """In a family that the method ran on, an instance that only others ran is a missing run."""
+def _completed(entry: Entry, instances: set[int]) -> Entry:
+    """In a family that the method ran on, each instance that it lacks is a missing run."""
     version = entry.runs[0].version
     missing = [
         SuiteRun(method=entry.method, family=name, version=version, instance=n, status="missing")
         for name, family in entry.families.items()
         if not family.count("nonstandard")
-        for n in instances[name] - {run.instance for run in family.runs}
+        for n in instances - {run.instance for run in family.runs}
     ]
     return Entry(entry.method, entry.runs + missing, entry.published)

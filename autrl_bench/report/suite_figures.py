@@ -27,7 +27,7 @@ def suite_plots(
         whole = [
             entry
             for entry in comparison.entries
-            if entry.mean and entry.families.keys() == comparison.instances.keys()
+            if entry.mean and entry.families.keys() == comparison.families
         ][: len(MARKERS)]
         if not whole:
             continue

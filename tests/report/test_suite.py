@@ -74,7 +74,7 @@ def test_the_area_is_that_of_a_clipped_step_function_on_a_log_axis():
 def test_seeds_average_first_then_instances_then_families():
     first, *others = FAMILIES
     runs = [line(first, 0, 0.9, seed=seed) for seed in range(3)] + [line(first, 1, 0.1)]
-    (ours,) = entries(runs + [line(family, 0, 0.2) for family in others])
+    (ours,) = entries(runs + [line(family, n, 0.2) for family in others for n in (0, 1)])
     assert ours.families[first].mean.low == pytest.approx(0.5)
     assert ours.overall.low == pytest.approx((0.5 + 0.2 * len(others)) / len(FAMILIES))
 
@@ -99,6 +99,9 @@ def test_a_lost_run_leaves_a_range_and_so_does_an_instance_left_out():
         (0.5 - run / 2, 0.5 + run / 2)
     )
     assert (picky["suite_score_at_least"], picky["missing"]) == (0.5, len(FAMILIES))
+    assert entries(everywhere(0.5)[1:])[0].overall == Estimate(
+        *(ours[f"suite_score_at_{end}"] for end in ("least", "most"))
+    )
     assert "1 failed" in str(suite_table(found).cells[0])
 
 
@@ -124,7 +127,7 @@ def test_kinds_of_instance_and_versions_never_mix():
 
 def test_each_family_weighs_the_same_in_the_share_solved(look):
     runs = [line("cues", n, 0.5, lasting_steps_to_solve=200 if n else None) for n in range(4)]
-    runs.append(line("errand", 0, 0.5, lasting_steps_to_solve=900))
+    runs += [line("errand", n, 0.5, lasting_steps_to_solve=900) for n in (0, 0, 1, 2, 3)]
     steps = next(suite_plots(comparisons(runs), [], look)).figure.axes[0].lines[0]
     shares = dict(steps.get_xydata().tolist())
     assert shares == pytest.approx({1: 0, 200: 3 / 8, 900: 7 / 8, 50_000 / 1.5: 7 / 8})
