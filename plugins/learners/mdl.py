@@ -23,8 +23,8 @@ FIRST_WORK = 2.0
 """The nominal seconds that a run's searches may take before any step has added to that."""
 STEPS_PER_LIMIT = 1000
 """One search may take ``work_limit`` for this many steps so far, and at least once."""
-PATIENCE = 24
-"""Restarts in search of sure rewards. It falls with each search in a row that finds none."""
+REWARD_PATIENCE = 24
+"""Restarts in search of deterministic rewards. It falls with each search in a row that fails."""
 
 
 @dataclass(kw_only=True)
@@ -54,8 +54,9 @@ class MdlLearner(FactorLearner, LocalSearchLearner):
         room, letters = self._room(1), Letters(rows, self._events)
         search = RewardSearch(rows, letters, screened(rows.traces, columns), room)
         counters = self.counters and self._room(3) == room
+        patience = REWARD_PATIENCE // (1 + self._failures)
         with self._work(rows) as work:
-            found, counter = search.best(old, work, PATIENCE // (1 + self._failures), counters)
+            found, counter = search.best(old, work, patience, counters)
         self._failures = self._failures + 1 if found.noise else 0
         new = Factors(found.automaton, counter=counter)
         if old.outcomes.n_states <= self._room(new.n_states):

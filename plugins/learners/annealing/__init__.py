@@ -1,1 +1,1 @@
-"""The compiled moves of ``local_search``."""
+"""Simulated annealing: the driver that the learners share, and the kernels of ``local_search``."""

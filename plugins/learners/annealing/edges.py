@@ -5,17 +5,37 @@ a candidate is run on those *events* alone: the labelled nodes, and the nodes wh
 an edge. A move brings in at most one new letter, whose nodes are merged in on the way.
 """
 
+from typing import Annotated, NamedTuple
+
 import numpy as np
-from numba import f8, i4, i8, njit
+from numba import i4, i8
+from numba.extending import register_jitable
 
 from autrl_bench import Floats, Ints, const, kernel
 
-SOURCE, LETTER, TARGET = 0, 1, 2
-SYMBOL, END, ASK, COLUMN = 0, 1, 2, 3
-"""The tree's columns: a node's letter, the end of its subtree, its row of costs, its output."""
+from ..numba_types import tuple_type
+from .driver import Moves
 
-DRAWS = 7
-"""Uniform random numbers for each move."""
+SOURCE, LETTER, TARGET = 0, 1, 2
+SYMBOL, END, COST_ROW, COLUMN = 0, 1, 2, 3
+"""Of a node: its letter, the end of its subtree, its row of costs or -1, the output it reads."""
+
+
+class Tree(NamedTuple):
+    nodes: Annotated[Ints, i4[:, ::1]]
+    costs: Annotated[Ints, i8[:, ::1]]
+    """What each label costs at each labelled node."""
+    by_letter: Annotated[Ints, i4[::1]]
+    letter_starts: Annotated[Ints, i8[::1]]
+    """Where each letter's nodes begin in ``by_letter``."""
+    n_columns: Annotated[int, i8]
+
+
+class SizeCosts(NamedTuple):
+    edge: Annotated[int, i8]
+    state: Annotated[int, i8]
+    answer: Annotated[int, i8]
+    max_states: Annotated[int, i8]
 
 
 @kernel(const(i4[:]))
@@ -31,13 +51,19 @@ def preorder(parent: Ints) -> tuple[Ints, Ints]:
     return position, sizes
 
 
-@njit(cache=True)
+@register_jitable
 def put(edges: Ints, m: int, source: int, letter: int, target: int) -> int:
     edges[m, SOURCE], edges[m, LETTER], edges[m, TARGET] = source, letter, target
     return m + 1
 
 
-@njit(cache=True)
+@register_jitable
+def copy(edges: Ints, m: int, into: Ints) -> None:
+    for i in range(m):
+        put(into, i, edges[i, SOURCE], edges[i, LETTER], edges[i, TARGET])
+
+
+@register_jitable
 def mutate(edges: Ints, m: int, n: int, letter: int, u: Floats) -> int:
     """Change ``m`` edges over ``n`` states in place, and return their new number. ``n`` is free."""
     kind = int(u[0] * 16) if m else 4 + int(u[0] * 4)
@@ -85,11 +111,11 @@ def mutate(edges: Ints, m: int, n: int, letter: int, u: Floats) -> int:
     return m
 
 
-@njit(cache=True)
-def install(
-    edges: Ints, m: int, tidy: Ints, table: Ints, number: Ints, order: Ints
+@register_jitable
+def trim(
+    edges: Ints, m: int, trimmed: Ints, table: Ints, number: Ints, order: Ints
 ) -> tuple[int, int]:
-    """Write the reachable edges, renumbered, to ``tidy`` and ``table``; count them and the states.
+    """Renumber the reachable edges into ``trimmed`` and ``table``. Count them and the states.
 
     Of two edges with the same source and letter, the later holds. ``table`` holds each
     transition's change of state, so all zeros are self-loops.
@@ -103,14 +129,14 @@ def install(
                     number[target], order[n] = n, target
                     n += 1
                 table[state, letter] = number[target] - state
-                kept = put(tidy, kept, state, letter, number[target])
+                kept = put(trimmed, kept, state, letter, number[target])
         state += 1
     for i in range(n):
         number[order[i]] = -1
     return kept, n
 
 
-@njit(cache=True)
+@register_jitable
 def _errors(
     tree: Ints, costs: Ints, table: Ints, events: Ints, extra: Ints, merged: Ints,
     stack: Ints, totals: Ints, limit: int,
@@ -143,11 +169,11 @@ def _errors(
                 depth += 1
                 until = tree[node, END]
             state += change
-        ask = tree[node, ASK]
-        if ask >= 0:
+        row = tree[node, COST_ROW]
+        if row >= 0:
             column, least = tree[node, COLUMN], 1 << 62
             for label in range(labels):
-                totals[state, column, label] += costs[ask, label]
+                totals[state, column, label] += costs[row, label]
                 least = min(least, totals[state, column, label])
             error += least - totals[state, column, labels]
             totals[state, column, labels] = least
@@ -156,20 +182,18 @@ def _errors(
     return error, count
 
 
-@kernel(i4[:, ::1], i8[:, ::1], i4[::1], i8[::1], i8[::1], i8[::1], i4[:, ::1], f8[:, ::1], f8[::1])
+@kernel(tuple_type(Tree), tuple_type(SizeCosts), i8[::1], tuple_type(Moves))
 def anneal(
-    tree: Ints, costs: Ints, by_letter: Ints, letter_starts: Ints, proposals: Ints,
-    settings: Ints, start: Ints, draws: Floats, slack: Floats,
-) -> tuple[Ints, int, Ints, int, int]:  # fmt: skip
-    """Try a move for each ``slack``, and take it if it raises the cost by no more than that.
-
-    Returns the best edges and their cost, the last edges, the moves tried and the events run.
-    """
-    max_states, n_columns, edge_cost, state_cost, answer_cost, max_events = settings[:6]
+    sample: Tree, prices: SizeCosts, proposals: Ints, moves: Moves
+) -> tuple[Ints, int, Ints, int, int]:
+    """Try the moves, on letters drawn from ``proposals``. It returns as ``driver.Progress``."""
+    tree, costs, by_letter, letter_starts, n_columns = sample
+    edge_cost, state_cost, answer_cost, max_states = prices
+    start, draws, slack, max_events = moves
     n_letters, labels = len(letter_starts) - 1, costs.shape[1]
     room = min(max_states * n_letters, len(start) + 2 * len(slack)) + 4
     current, best = np.zeros((room, 3), np.int32), np.zeros((room, 3), np.int32)
-    trial, tidy = np.zeros((room, 3), np.int32), np.zeros((room, 3), np.int32)
+    trial, trimmed = np.zeros((room, 3), np.int32), np.zeros((room, 3), np.int32)
     table = np.zeros((max_states + 1, n_letters + 1), np.int32)
     totals = np.zeros((max_states + 1, n_columns, labels + 1), np.int64)
     number, order = np.full(max_states + 1, -1, np.int32), np.zeros(max_states + 1, np.int32)
@@ -177,11 +201,11 @@ def anneal(
     stack, in_use = np.empty((len(tree), 2), np.int32), np.zeros(n_letters + 1, np.bool_)
 
     m, n, best_m, n_events, work = len(start), 1, 0, 0, 0
+    copy(start, m, current)
     for i in range(m):
-        put(current, i, start[i, SOURCE], start[i, LETTER], start[i, TARGET])
         in_use[start[i, LETTER]] = True
     for node in range(len(tree)):
-        if tree[node, ASK] >= 0 or in_use[tree[node, SYMBOL]]:
+        if tree[node, COST_ROW] >= 0 or in_use[tree[node, SYMBOL]]:
             events[n_events] = node
             n_events += 1
     cost = best_cost = 1 << 60
@@ -191,12 +215,10 @@ def anneal(
         letter = proposals[int(u[4] * len(proposals))]
         if m and u[5] < 0.2:
             letter = current[int(u[6] * m), LETTER]
-        for i in range(m):
-            put(trial, i, current[i, SOURCE], current[i, LETTER], current[i, TARGET])
+        copy(current, m, trial)
         # The first pass only prices the start.
-        kept, states = install(
-            trial, mutate(trial, m, n, letter, u) if move >= 0 else m, tidy, table, number, order
-        )
+        changed = mutate(trial, m, n, letter, u) if move >= 0 else m
+        kept, states = trim(trial, changed, trimmed, table, number, order)
         size = edge_cost * kept + state_cost * states
         limit = cost + int(slack[move]) - size
         work += kept * states
@@ -207,7 +229,7 @@ def anneal(
                         totals[state, column, label] = answer_cost * (0 < label < labels)
             new = False
             for i in range(kept):
-                new |= not in_use[tidy[i, LETTER]]
+                new |= not in_use[trimmed[i, LETTER]]
             extra = by_letter[letter_starts[letter] : letter_starts[letter + new]]
             error, count = _errors(
                 tree, costs, table, events[:n_events], extra, merged, stack, totals, limit
@@ -216,19 +238,18 @@ def anneal(
             if error <= limit:
                 for i in range(m):
                     in_use[current[i, LETTER]] = False
-                current, tidy = tidy, current
+                current, trimmed = trimmed, current
                 m, n, cost, n_events = kept, states, size + error, 0
                 for i in range(m):
                     in_use[current[i, LETTER]] = True
-                    put(tidy, i, current[i, SOURCE], current[i, LETTER], current[i, TARGET])
+                copy(current, m, trimmed)  # They are erased from the table below.
                 for node in merged[:count]:
                     events[n_events] = node
-                    n_events += tree[node, ASK] >= 0 or in_use[tree[node, SYMBOL]]
+                    n_events += tree[node, COST_ROW] >= 0 or in_use[tree[node, SYMBOL]]
                 if cost < best_cost:
                     best_m, best_cost = m, cost
-                    for i in range(m):
-                        put(best, i, current[i, SOURCE], current[i, LETTER], current[i, TARGET])
+                    copy(current, m, best)
         for i in range(kept):
-            table[tidy[i, SOURCE], tidy[i, LETTER]] = 0
+            table[trimmed[i, SOURCE], trimmed[i, LETTER]] = 0
         move += 1
     return best[:best_m], best_cost, current[:m], move, work

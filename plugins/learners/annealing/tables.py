@@ -19,7 +19,8 @@ NODE_SECONDS = 1e-9
 SLICE_NODES = 5 * 10**7
 PATIENCE = 3
 """Rounds over all sizes without a gain before the search ends."""
-EDGE_NATS = 2.0
+EDGE_PENALTY = 2.0
+"""The entropy that an edge must remove, in nats."""
 
 
 def best_table(problem: Problem, best: Candidate, work: Work) -> Candidate:
@@ -33,7 +34,7 @@ def best_table(problem: Problem, best: Candidate, work: Work) -> Candidate:
 
 def _rounds(problem: Problem, best: Candidate, work: Work) -> Candidate:
     """Each round cools a table of each size, for longer than the last."""
-    sample, rng, gained = problem.sample, np.random.default_rng(0), 0
+    sample, rng, last_gain = problem.sample, np.random.default_rng(0), 0
     with suppress(OutOfWork):
         for number in count():
             size = 2
@@ -45,9 +46,9 @@ def _rounds(problem: Problem, best: Candidate, work: Work) -> Candidate:
                     _cool(problem, table, (20 + 20 * number) * size * table.size, rng, work)
                 finally:
                     if (found := problem.candidate(table)).beats(best):
-                        best, gained = found, number
+                        best, last_gain = found, number
                 size += 1 + size // 8
-            if number - gained >= PATIENCE:
+            if number - last_gain >= PATIENCE:
                 break
     return best
 
@@ -60,11 +61,11 @@ def _cool(problem: Problem, table: Ints, moves: int, rng: np.random.Generator, w
     while done < moves:
         affordable = min(SLICE_NODES, work.left / NODE_SECONDS) / sample.n_nodes
         batch = min(moves - done, max(1, int(affordable)), 10**5)
-        heat = hottest * (0.5 / hottest) ** ((done + np.arange(batch)) / moves)
+        temperatures = hottest * (0.5 / hottest) ** ((done + np.arange(batch)) / moves)
         changes = rng.integers((len(table), table.shape[1], len(table)), size=(batch, 3))
         _anneal_table(
             sample.parent, sample.symbol, problem.nodes, weights, table, changes,
-            heat * rng.standard_exponential(batch), EDGE_NATS * problem.by_edges,
+            temperatures * rng.standard_exponential(batch), EDGE_PENALTY * problem.by_edges,
         )  # fmt: skip
         done += batch
         work.spend(batch * (sample.n_nodes + 50 * len(table)) * NODE_SECONDS)
@@ -73,7 +74,7 @@ def _cool(problem: Problem, table: Ints, moves: int, rng: np.random.Generator, w
 @kernel(const(i4[:]), const(i4[:]), i8[::1], f8[:, ::1], i4[:, ::1], i8[:, ::1], f8[::1], f8)
 def _anneal_table(
     parent: Ints, symbol: Ints, nodes: Ints, weights: Floats,
-    table: Ints, changes: Ints, slack: Floats, edge_nats: float,
+    table: Ints, changes: Ints, slack: Floats, edge_penalty: float,
 ) -> None:  # fmt: skip
     """Make each change (source, symbol, target) that adds no more entropy than its slack."""
     states = np.zeros(len(parent), np.uint32)
@@ -101,7 +102,7 @@ def _anneal_table(
                 trial -= part * np.log(part + 1e-12)
             trial += whole * np.log(whole + 1e-12)
         edges = int(new != source) - int(old != source)
-        if trial + edge_nats * edges <= entropy + slack[move]:
+        if trial + edge_penalty * edges <= entropy + slack[move]:
             entropy = trial
         else:
             table[source, read] = old

@@ -46,13 +46,13 @@ class Subproblem:
         least = self._n_states - self.problem.by_edges + self.words.floor
         return self._n_states > self.problem.max_states or best.cost - least <= TIE
 
-    def step(self, best: Candidate, patience: float, work: Work) -> Candidate:
-        """Call the solver once, for at most ``patience``. Returns ``best`` or a better one."""
+    def step(self, best: Candidate, seconds: float, work: Work) -> Candidate:
+        """Call the solver once, for at most ``seconds``. Returns ``best`` or a better one."""
         budget = best.cost - self._size - self.words.offset - TIE
         encoding = self._encoded(budget, work)
         bound = math.ceil(SCALE * budget) - 1
         try:
-            with work.turn(patience) as turn:
+            with work.turn(seconds) as turn:
                 true = encoding.backend.within(self._terms, bound, turn)
         except OutOfWork:
             return best

@@ -26,15 +26,15 @@ class UpperBound:
 
     def __init__(self, sample: Sample, work: Work, keep: Callable[[Automaton], None]) -> None:
         self._sample, self._work, self._keep = sample, work, keep
-        self._convincing = self._tightened = False
+        self._compresses = self._tightened = False
         self._take(self._turn(partial(rpni, sample, None), math.inf).automaton)
         self._merged = self._try(self._edsm, QUICK_SECONDS).limit != "work_limit"
 
     def tighten(self) -> None:
         """The dearer heuristics, for when the exact search turns out slow. They run once."""
-        if not self._tightened and not self._convincing:
+        if not self._tightened and not self._compresses:
             self._try(self._anneal, ANNEALING_NODE_SECONDS * self._sample.n_nodes)
-            if not self._merged and not self._convincing:
+            if not self._merged and not self._compresses:
                 self._try(self._edsm, math.inf)
         self._tightened = True
 
@@ -67,7 +67,7 @@ class UpperBound:
         self._keep(automaton)
         ratio = _label_bits(self._sample) / _bits(automaton)
         if ratio >= COMPRESSION:
-            self._convincing = True
+            self._compresses = True
             self._work.left = min(self._work.left, max(PROOF_SECONDS, self._work.left / ratio))
 
 

@@ -4,27 +4,44 @@ Each column takes the shortest of its *views*: by the move or not, by the other 
 not, and by the new machine's state or not. Each kind of column pays once if it leaves any chance.
 """
 
-from typing import Any
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numba import b1, f8, i4, i8, njit
 
-from autrl_bench import CodeLength, Columns, Floats, Ints, Traces, const, kernel
+from autrl_bench import CodeLength, Columns, Floats, Ints, Traces, kernel
+
+from ..numba_types import tuple_type
 
 N_KINDS, PER_COUNT = Columns.N_KINDS, CodeLength.PER_COUNT
 TYPE, SLOT = 0, 1
 FIRST_SLOT, VIEW = 0, 1
 COLUMN, KIND = 0, 1
-BEST, SURE, MIXED = 0, 1, 2
+BEST, DETERMINISTIC, SURROGATE = 0, 1, 2
 
 ENDING = 1
 WITH_ENDINGS = 0.02, 1.98, 1.0
-"""Where an ending shows that a goal is complete, it is the ending that must be sure: a reward may
-then be withheld by chance. This scales the nats of noise in rewards, endings and observations."""
+"""Where an ending shows that a goal is complete, only the ending must be deterministic: a reward
+may be withheld by chance. This scales the nats of noise in rewards, endings and observations."""
 
 MIXED_NATS = 4.0
-"""What guides a search for sure outcomes: this much for each outcome that shares its state with
-another. A single payment changes the code length too little to show the way."""
+"""The *surrogate* for the outcomes' nats: this much for each outcome that shares its state with
+another. A single payment changes the code length too little to guide a search."""
+
+
+class Code(NamedTuple):
+    """A ``Coding`` as the kernels read it. ``_views`` describes the first four."""
+
+    entries: Annotated[Ints, i4[:, ::1]]
+    groups: Annotated[Ints, i4[:, ::1]]
+    views: Annotated[Ints, i4[:, ::1]]
+    prices: Annotated[Floats, f8[:, ::1]]
+    log_gammas: Annotated[Floats, f8[::1]]
+    noise_nats: Annotated[Floats, f8[::1]]
+    support: Annotated[bool, b1]
+    n_types: Annotated[int, i8]
+    null_least: Annotated[Floats, f8[:, ::1]]
+    """The ``least`` of ``outcome_nats`` with no new machine."""
 
 
 class Coding:
@@ -37,15 +54,16 @@ class Coding:
         self, traces: Traces, columns: Columns, others: Ints, support: bool = False
     ) -> None:
         self.steps, of_entry = np.unique(columns.step, return_inverse=True)
-        said = columns.column * (columns.outcome.max() + 1) + columns.outcome
-        key = _scrambled(traces.move[self.steps] * np.int64(others.max() + 1) + others[self.steps])
-        np.add.at(key, of_entry, _scrambled(-1 - said))
+        observed = columns.column * (columns.outcome.max() + 1) + columns.outcome
+        key = _hashed(traces.move[self.steps] * np.int64(others.max() + 1) + others[self.steps])
+        np.add.at(key, of_entry, _hashed(-1 - observed))
         _, first, self._types = np.unique(key, return_index=True, return_inverse=True)
         self.n_types = len(first)
         self.type_of = np.full(len(traces.move), -1, np.int32)
         """For each step; -1 where nothing is predicted."""
         self.type_of[self.steps] = self._types
-        self.remarkable = np.bincount(columns.step, columns.outcome, len(traces.move)) > 0
+        self.positive = np.bincount(columns.step, columns.outcome, len(traces.move)) > 0
+        """Whether each step has an outcome above 0, such as a payment."""
 
         typical = columns[first[self._types[of_entry]] == of_entry]
         move = traces.move[typical.step] * (typical.kind != typical.NEXT)
@@ -56,31 +74,21 @@ class Coding:
         noise_nats = np.full(N_KINDS, 1e-9 if support else CodeLength.NOISE_NATS)
         if (typical.kind == ENDING).any():
             noise_nats *= WITH_ENDINGS
-        self.arrays: Any = (
-            entries,
-            groups,
-            views,
-            prices * (not support),
-            table,
-            noise_nats,
-            support,
+        prices *= not support
+        self.code = Code(
+            entries, groups, views, prices, table, noise_nats, support, self.n_types, least
         )
-        self.without = self._nats(np.bincount(self._types)[:, None], least)
+        self.null_nats = _nats(np.bincount(self._types)[:, None], self.code, least)
         """With no new machine: the nats of the outcomes, and those of leaving some to chance."""
-        self.least = least
 
     def nats(self, states: Ints) -> tuple[float, float]:
         """The same, if the new machine is in these states before ``steps``."""
         n = int(states.max()) + 1
         counts = np.bincount(self._types * n + states, minlength=n * self.n_types)
-        return self._nats(counts.reshape(-1, n), self.least.copy())
-
-    def _nats(self, counts: Ints, least: Floats) -> tuple[float, float]:
-        arguments: Any = (counts, *self.arrays, least)
-        return _code(*arguments)[:2]
+        return _nats(counts.reshape(-1, n), self.code, self.code.null_least.copy())
 
 
-def _scrambled(numbers: Ints) -> Ints:
+def _hashed(numbers: Ints) -> Ints:
     """A hash of each, such that sums of different ones differ."""
     mixed = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     return np.asarray((mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9))
@@ -130,13 +138,14 @@ def _varies(column: Ints, values: Ints) -> Ints:
 
 @njit(cache=True, inline="always")
 def outcome_nats(
-    counts: Ints, n: int, entries: Ints, groups: Ints, views: Ints, prices: Floats,
-    table: Floats, noise_nats: Floats, support: bool, least: Floats, slots: Ints,
-) -> tuple[float, float, float]:  # fmt: skip
-    """From ``counts[type, state]`` over ``n`` states: the outcomes' nats, noise's, and the guide's.
+    counts: Ints, n: int, code: Code, least: Floats, slots: Ints
+) -> tuple[float, float, float]:
+    """From ``counts[type, state]`` over ``n`` states: the nats of outcomes, noise and surrogate.
 
-    ``least`` arrives with each column's least so far: of nats, of nats without chance, and of that.
+    ``least`` arrives with each column's least nats so far: of any view, of a deterministic one,
+    and by the surrogate.
     """
+    entries, groups, views, prices, table, noise_nats, support, _, _ = code
     for slot in range(len(slots)):
         for state in range(n):
             slots[slot, state] = 0
@@ -160,35 +169,27 @@ def outcome_nats(
         if g + 2 == len(groups) or groups[g + 1, VIEW] != view:
             column, price = views[view, COLUMN], prices[view, int(n > 1)]
             nats += price
-            least[column, MIXED] = min(least[column, MIXED], price + MIXED_NATS * mixed)
+            least[column, SURROGATE] = min(least[column, SURROGATE], price + MIXED_NATS * mixed)
             least[column, BEST] = min(least[column, BEST], nats)
             if not mixed:
-                least[column, SURE] = min(least[column, SURE], nats)
+                least[column, DETERMINISTIC] = min(least[column, DETERMINISTIC], nats)
             nats, mixed = 0.0, 0
-    outcomes = noise = guide = 0.0
+    outcomes = noise = surrogate = 0.0
     for kind in range(N_KINDS):
-        best = sure = 0.0
+        best = deterministic = 0.0
         for column in range(len(least)):
             if views[column, KIND] == kind:
-                best, sure = best + least[column, BEST], sure + least[column, SURE]
-                guide += least[column, MIXED]
+                best += least[column, BEST]
+                deterministic += least[column, DETERMINISTIC]
+                surrogate += least[column, SURROGATE]
         outcomes += best
-        noise += min(noise_nats[kind], sure - best)
-    return outcomes, noise, guide
+        noise += min(noise_nats[kind], deterministic - best)
+    return outcomes, noise, surrogate
 
 
-ARRAYS = (*[i4[:, ::1]] * 3, f8[:, ::1], const(f8[::1]), f8[::1], b1)
-"""The Numba types of ``Coding.arrays``."""
-
-
-@kernel(i8[:, ::1], *ARRAYS, f8[:, ::1])
-def _code(
-    counts: Ints, entries: Ints, groups: Ints, views: Ints, prices: Floats,
-    table: Floats, noise_nats: Floats, support: bool, least: Floats,
-) -> tuple[float, float, float]:  # fmt: skip
-    """As ``outcome_nats``, over all the states of ``counts``."""
-    n = counts.shape[1]
-    slots = np.empty((groups[-1, FIRST_SLOT], n), np.int64)
-    return outcome_nats(
-        counts, n, entries, groups, views, prices, table, noise_nats, support, least, slots
-    )
+@kernel(i8[:, ::1], tuple_type(Code), f8[:, ::1])
+def _nats(counts: Ints, code: Code, least: Floats) -> tuple[float, float]:
+    """The nats of the outcomes and of noise, over all the states of ``counts``."""
+    slots = np.empty((code.groups[-1, FIRST_SLOT], counts.shape[1]), np.int64)
+    outcomes, noise, _ = outcome_nats(counts, counts.shape[1], code, least, slots)
+    return outcomes, noise

@@ -51,22 +51,22 @@ def propose_counters(
     terms = [(letter, state) for letter in likely.tolist() for state in places][: 2 * MOST_TERMS]
     counts = np.column_stack([*_counts(rows, letters, terms, states, coding.steps)])
     work.left -= CELL_SECONDS * 4 * len(terms) * len(states) + 1e-3
-    won, lost = np.unique(counts[paid[coding.steps]], axis=0), counts[~paid[coding.steps]]
-    varying = np.flatnonzero(np.ptp(won, axis=0))[:MOST_TERMS]
+    paying, unpaid = np.unique(counts[paid[coding.steps]], axis=0), counts[~paid[coding.steps]]
+    varying = np.flatnonzero(np.ptp(paying, axis=0))[:MOST_TERMS]
     if len(varying) < 2:
         return []
-    won, lost = won[:, varying], lost[:, varying].astype(np.float32)
+    paying, unpaid = paying[:, varying], unpaid[:, varying].astype(np.float32)
     nats = np.array([letters.nats[terms[i][0]] + (terms[i][1] is not None) for i in varying])
-    projection = np.random.default_rng(0).integers(2**40, size=len(won)) @ (won - won[0])
+    projection = np.random.default_rng(0).integers(2**40, size=len(paying)) @ (paying - paying[0])
     weights = _cancelling(projection, nats)
-    offsets = -weights @ won[0]
+    offsets = -weights @ paying[0]
     # A line through two points is no evidence, but for one through the origin.
-    spread = np.abs(weights) @ won.T
+    spread = np.abs(weights) @ paying.T
     distinct = 1 + (np.diff(np.sort(spread), axis=1) > 0).sum(axis=1)
-    alarms = (lost @ weights.T.astype(np.float32) + offsets == 0).sum(axis=0)
-    work.left -= CELL_SECONDS * len(lost) * len(weights)
+    false_zeros = (unpaid @ weights.T.astype(np.float32) + offsets == 0).sum(axis=0)
+    work.left -= CELL_SECONDS * len(unpaid) * len(weights)
     cost = np.abs(weights) @ nats + 3 * np.log1p(np.abs(offsets))
-    order = np.argsort(cost + 3 * alarms, kind="stable")
+    order = np.argsort(cost + 3 * false_zeros, kind="stable")
     found = []
     for best in order[distinct[order] >= 2 + (offsets[order] != 0)][:FINALISTS].tolist():
         used = np.flatnonzero(weights[best])

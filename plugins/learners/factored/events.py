@@ -2,7 +2,7 @@
 
 from autrl_bench import Alphabet, Named
 
-PAYMENT, ACTION, FIELD, SIGHT, ARRIVAL, STAY, ACTION_THEN_SIGHT = range(7)
+PAYMENT, ACTION, FIELD, OBSERVATION, ARRIVAL, STAY, ACTION_THEN_OBSERVATION = range(7)
 """From general to specific. Where a step matches several edges, the most specific holds."""
 
 Kind = tuple[int, str]
@@ -20,7 +20,8 @@ class Events(Alphabet):
 
     def step(self, observation: Named, action: Named, following: Named) -> tuple[str, ...]:
         name = following.name
-        letters = {action.name: (ACTION, ""), f"{action.name}>{name}": (ACTION_THEN_SIGHT, "")}
+        letters = {action.name: (ACTION, "")}
+        letters[f"{action.name}>{name}"] = ACTION_THEN_OBSERVATION, ""
         if name == observation.name:
             letters[f"{name}+{action.name}"] = STAY, ""
         else:
@@ -34,7 +35,7 @@ class Events(Alphabet):
         self, seen: Named, before: tuple[tuple[str, str], ...], letters: dict[str, Kind]
     ) -> tuple[str, ...]:
         """With the letters of what is seen. A field is read when it takes a new value."""
-        letters[seen.name] = SIGHT, ""
+        letters[seen.name] = OBSERVATION, ""
         for field, value in sorted(set(seen.fields).difference(before)):
             letters[f"{field}={value}"] = FIELD, field
         self.kind |= letters

@@ -5,16 +5,16 @@ from numba import i4, i8
 
 from autrl_bench import PAID, Alphabet, EdgeList, Floats, Ints, Rows, const, kernel
 
-from .events import ACTION, ACTION_THEN_SIGHT, ARRIVAL, FIELD, PAYMENT, STAY, Events, Kind
+from .events import ACTION, ACTION_THEN_OBSERVATION, ARRIVAL, FIELD, PAYMENT, STAY, Events, Kind
 
-EDGE_NATS = 1.5
+ENDPOINT_NATS = 1.5
 """An edge's two ends. Its letter takes ln(3 n) more, among the n letters of its kind."""
 KNOWN_LETTER_NATS = 4.0
 """A whole edge on a letter that another edge has."""
 BACK_NATS = 2.0
 """More for an edge back to an earlier state: goals tend to make progress, and loops fit chance."""
-RARITY = {ACTION: 2, ARRIVAL: 8, STAY: 8, ACTION_THEN_SIGHT: 50}
-"""How many times less likely than a sight a letter is to matter, before any evidence."""
+RARITY = {ACTION: 2, ARRIVAL: 8, STAY: 8, ACTION_THEN_OBSERVATION: 50}
+"""How many times less likely than an observation a letter is to matter, before any evidence."""
 
 
 class Letters:
@@ -29,7 +29,7 @@ class Letters:
         families = {each: number for number, each in enumerate(sorted(set(kinds)))}
         kind = np.array([families[each] for each in kinds])
         sizes = _sizes(list(families), np.bincount(kind), rows)
-        nats = EDGE_NATS + np.log(3 * np.maximum(sizes, 2))[kind]
+        nats = ENDPOINT_NATS + np.log(3 * np.maximum(sizes, 2))[kind]
 
         seen = np.bincount(rows.of_step, minlength=len(rows.symbols)) > 0
         seen[rows.traces.source[rows.traces.move[rows.traces.previous < 0]]] = True
@@ -37,17 +37,17 @@ class Letters:
         starts, members = invert(rows.symbols, np.arange(len(seen)), len(kind))
         signature = np.add.reduceat(np.append(marks[members], 0), starts[:-1])
         cheapest = np.argsort(nats, kind="stable")
-        _, first, twin = np.unique(signature[cheapest], return_index=True, return_inverse=True)
+        _, first, duplicate = np.unique(signature[cheapest], return_index=True, return_inverse=True)
         kept = cheapest[first]
         order = np.lexsort((kept, kind[kept]))
         number = np.empty(len(kind), np.int32)
-        number[cheapest] = np.argsort(order)[twin]
+        number[cheapest] = np.argsort(order)[duplicate]
         kept = kept[order]
 
         self.names = [rows.letters[symbol] for symbol in kept.tolist()]
         self.number = dict(zip(rows.letters, number.tolist(), strict=True))
         self.nats = nats[kept]
-        self.siblings = np.column_stack(
+        self.same_kind = np.column_stack(
             [kind[kept].searchsorted(kind[kept], side) for side in ("left", "right")]
         )
         """Where the letters of each letter's kind begin and end."""
@@ -72,18 +72,15 @@ class Letters:
 
 def _sizes(kinds: list[Kind], seen: Ints, rows: Rows) -> Floats:
     """Among how many letters each kind's are named: those that it could have, times its rarity."""
-    sights, actions = rows.n_starts, len(rows.traces.action_names)
+    observations, actions = rows.n_starts, len(rows.traces.action_names)
     fields = sum(kind == FIELD for kind, _ in kinds)
     if all(kind <= ACTION for kind, _ in kinds):  # The user's own alphabet.
         return np.full(len(kinds), float(seen.sum()))
-    sizes = {STAY: sights * actions, ACTION_THEN_SIGHT: sights * actions}
-    return np.array(
-        [
-            n * fields if kind == FIELD else max(n, sizes.get(kind, sights) * RARITY.get(kind, 1))
-            for (kind, _), n in zip(kinds, seen, strict=True)
-        ],
-        float,
-    )
+    sizes = []
+    for (kind, _), n in zip(kinds, seen, strict=True):
+        possible = observations * (actions if kind in (STAY, ACTION_THEN_OBSERVATION) else 1)
+        sizes.append(n * fields if kind == FIELD else max(n, possible * RARITY.get(kind, 1)))
+    return np.array(sizes, float)
 
 
 @kernel(const(i4[:, :]), const(i8[:]), i8)

@@ -4,17 +4,28 @@ A candidate is run on its *events* alone: the episodes' starts, the steps that h
 predict, and those with a letter that is on an edge. A move brings in at most one new letter.
 """
 
+from typing import Annotated, NamedTuple
+
 import numpy as np
-from numba import f8, i4, i8, njit
+from numba import f8, i8, njit
 
 from autrl_bench import Floats, Ints, kernel
 
-from ..annealing.edges import LETTER, SOURCE, TARGET, install, mutate, put
-from .coding import ARRAYS, FIRST_SLOT, outcome_nats
+from ..annealing.driver import Moves, Progress
+from ..annealing.edges import LETTER, SOURCE, TARGET, copy, mutate, put, trim
+from ..numba_types import tuple_type
+from .coding import FIRST_SLOT, Code, outcome_nats
+from .timeline import ROW, STEP_TYPE, WEIGHT, Places
 
-ROW, TYPE, WEIGHT = 0, 1, 2
-"""The columns of a place in the traces. An episode's start has the weight 0."""
-DRAWS = 9
+
+class SearchSpace(NamedTuple):
+    max_states: Annotated[int, i8]
+    proposals: Annotated[Ints, i8[::1]]
+    """The letters that moves draw from."""
+    same_kind: Annotated[Ints, i8[:, ::1]]
+    letter_nats: Annotated[Floats, f8[::1]]
+    known_nats: Annotated[float, f8]
+    back_nats: Annotated[float, f8]
 
 
 @njit(cache=True, inline="always")
@@ -101,24 +112,16 @@ def _count(
         size += 1
         if places[place, WEIGHT] == 0:
             state = 0
-        elif places[place, TYPE] >= 0:
-            counts[places[place, TYPE], state] += places[place, WEIGHT]
+        elif places[place, STEP_TYPE] >= 0:
+            counts[places[place, STEP_TYPE], state] += places[place, WEIGHT]
         state += changes[places[place, ROW], state]
     return size
 
 
 @njit(cache=True, inline="always")
-def _select(
-    places: Ints,
-    among: Ints,
-    edges: Ints,
-    m: int,
-    starts: Ints,
-    rows: Ints,
-    read: Ints,
-    events: Ints,
-) -> int:
+def _select(index: Places, among: Ints, edges: Ints, m: int, read: Ints, events: Ints) -> int:
     """Write the events of these edges, from among some places, and count them."""
+    places, starts, rows = index.table, index.row_starts, index.rows
     read[:] = 0
     for i in range(m):
         for k in range(starts[edges[i, LETTER]], starts[edges[i, LETTER] + 1]):
@@ -126,49 +129,37 @@ def _select(
     size = 0
     for place in among:
         events[size] = place
-        size += (
-            places[place, TYPE] >= 0 or places[place, WEIGHT] == 0 or read[places[place, ROW]] > 0
-        )
+        always = places[place, STEP_TYPE] >= 0 or places[place, WEIGHT] == 0
+        size += always or read[places[place, ROW]] > 0
     return size
 
 
-_LIST, _STARTS = i4[::1], i8[::1]
-
-
-@kernel(
-    i4[:, ::1], _STARTS, _LIST, _STARTS, _LIST, f8[::1], i8[:, ::1], i8[::1], *ARRAYS, f8[:, ::1],
-    i8[::1], f8[::1], i4[:, ::1], f8[:, ::1], f8[::1],
-)  # fmt: skip
+@kernel(tuple_type(Places), tuple_type(SearchSpace), tuple_type(Code), f8, tuple_type(Moves))
 def anneal(
-    places: Ints, place_starts: Ints, by_letter: Ints, row_starts: Ints, rows: Ints,
-    letter_nats: Floats, siblings: Ints, proposals: Ints,
-    entries: Ints, groups: Ints, views: Ints, prices: Floats, table: Floats,
-    noise_nats: Floats, support: bool, baseline: Floats,
-    settings: Ints, rates: Floats, start: Ints, draws: Floats, slack: Floats,
-) -> tuple[Ints, Floats, Ints, int, int]:  # fmt: skip
-    """Try a move for each ``slack``, and take it if it adds no more nats than that.
+    index: Places, space: SearchSpace, code: Code, outcome_weight: float, moves: Moves
+) -> Progress:
+    """Moves are judged with this weight on the outcomes' nats, and at 0 by the surrogate.
 
-    The outcomes' nats count ``emphasis`` times in that test, and at 0 the coding's guide takes
-    their place. The best is chosen by code length alone.
-    Returns the best edges; their size, outcome and noise nats, and the fewest nats of any that
-    were tried if edges cost half; the last edges; the moves tried; and the work.
+    The best edges are chosen by code length alone. The terms are their size, outcome and noise
+    nats, and then the fewest nats of any edges that were tried, if edges cost half.
     """
-    max_states, n_rows, n_types, max_work = settings[:4]
-    emphasis, known_nats, back_nats = rates[:3]
+    places, place_starts, by_letter, row_starts, rows, n_rows = index
+    max_states, proposals, same_kind, letter_nats, known_nats, back_nats = space
+    start, draws, slack, max_work = moves
+    n_types, n_entries, null_least = code.n_types, len(code.entries), code.null_least
     room = len(start) + (max_states + 4) * 32
     current, best = np.zeros((room, 3), np.int32), np.zeros((room, 3), np.int32)
-    trial, tidy = np.zeros((4 * room, 3), np.int32), np.zeros((4 * room, 3), np.int32)
+    trial, trimmed = np.zeros((4 * room, 3), np.int32), np.zeros((4 * room, 3), np.int32)
     letters = np.zeros((max_states + 1, len(letter_nats)), np.int32)
     number, order = np.full(max_states + 1, -1, np.int32), np.zeros(max_states + 1, np.int32)
     changes, read = np.zeros((n_rows, max_states), np.int32), np.zeros(n_rows, np.int32)
     counts = np.zeros((n_types, max_states), np.int64)
-    slots, least = np.zeros((groups[-1, FIRST_SLOT], max_states), np.int64), baseline.copy()
+    slots, least = np.zeros((code.groups[-1, FIRST_SLOT], max_states), np.int64), null_least.copy()
     events, merged = np.empty(len(places) + 1, np.int32), np.arange(len(places), dtype=np.int32)
 
     m, n, best_m, work = len(start), 1, 0, len(places)
-    for i in range(m):
-        put(current, i, start[i, SOURCE], start[i, LETTER], start[i, TARGET])
-    n_events = _select(places, merged, current, m, row_starts, rows, read, events)
+    copy(start, m, current)
+    n_events = _select(index, merged, current, m, read, events)
     cost, found, move = np.inf, np.full(4, np.inf), -1
     while move < len(slack) and (work < max_work or move < 0):
         u = draws[move]
@@ -176,7 +167,7 @@ def anneal(
         if m and u[5] < 0.3:
             letter = current[int(u[6] * m), LETTER]
             if u[5] < 0.1:
-                first, end = siblings[letter, 0], siblings[letter, 1]
+                first, end = same_kind[letter, 0], same_kind[letter, 1]
                 letter = first + int(u[4] * (end - first))
         new = move >= 0
         for i in range(m):
@@ -186,45 +177,38 @@ def anneal(
         changed = _propose(trial, m, n, letter, u) if move >= 0 else m
         if move >= 0 and u[8] < 0.5:
             changed = _inherit(current, m, n, trial, changed)
-        kept, states = install(trial, changed, tidy, letters, number, order)
+        kept, states = trim(trial, changed, trimmed, letters, number, order)
         used = False
         for i in range(kept):
-            letters[tidy[i, SOURCE], tidy[i, LETTER]] = 0
-            used |= tidy[i, LETTER] == letter
-        size, allowed = _size(tidy, kept, letter_nats, known_nats, back_nats), cost + slack[move]
+            letters[trimmed[i, SOURCE], trimmed[i, LETTER]] = 0
+            used |= trimmed[i, LETTER] == letter
+        size, allowed = _size(trimmed, kept, letter_nats, known_nats, back_nats), cost + slack[move]
         work += 60 + kept * states
         move += 1
-        if (
-            size > min(allowed, found[0] + found[1] + found[2])
-            or states > max_states
-            or kept > room
-        ):
+        shortest = found[0] + found[1] + found[2]
+        if size > min(allowed, shortest) or states > max_states or kept > room:
             continue
-        work += _mark(tidy, kept, row_starts, rows, changes, 1)
+        work += _mark(trimmed, kept, row_starts, rows, changes, 1)
         for kind in range(n_types):
             for state in range(states):
                 counts[kind, state] = 0
         extra = by_letter[place_starts[letter] : place_starts[letter + (new and used)]]
         run = _count(places, events[:n_events], extra, merged, changes, counts)
-        _mark(tidy, kept, row_starts, rows, changes, 0)
+        _mark(trimmed, kept, row_starts, rows, changes, 0)
         for column in range(len(least)):
             for k in range(3):
-                least[column, k] = baseline[column, k]
-        outcomes, noise, guide = outcome_nats(
-            counts, states, entries, groups, views, prices, table, noise_nats, support, least, slots
-        )
-        work += run + (len(entries) + len(slots)) * (states + 1)
+                least[column, k] = null_least[column, k]
+        outcomes, noise, surrogate = outcome_nats(counts, states, code, least, slots)
+        work += run + (n_entries + len(slots)) * (states + 1)
         if kept:
             found[3] = min(found[3], outcomes + noise + size / 2)
-        if size + outcomes + noise < found[0] + found[1] + found[2] - 1e-9:
+        if size + outcomes + noise < shortest - 1e-9:
             best_m, found[0], found[1], found[2] = kept, size, outcomes, noise
-            for i in range(kept):
-                put(best, i, tidy[i, SOURCE], tidy[i, LETTER], tidy[i, TARGET])
-        felt = size + noise + (emphasis * outcomes if emphasis else guide)
-        if felt <= allowed:
-            m, n, cost = kept, states, felt
-            for i in range(m):
-                put(current, i, tidy[i, SOURCE], tidy[i, LETTER], tidy[i, TARGET])
-            n_events = _select(places, merged[:run], current, m, row_starts, rows, read, events)
+            copy(trimmed, kept, best)
+        objective = size + noise + (outcome_weight * outcomes if outcome_weight else surrogate)
+        if objective <= allowed:
+            m, n, cost = kept, states, objective
+            copy(trimmed, m, current)
+            n_events = _select(index, merged[:run], current, m, read, events)
             work += run
     return best[:best_m], found, current[:m], move, work

@@ -55,14 +55,14 @@ class RewardSearch:
             if alone.automaton.edges:
                 yield alone.automaton
             rows, names = self._rows, self._letters.names
-            usual = np.flatnonzero(self._search.heralds > 0.5)
-            uses = [rows.holding(names[letter])[rows.of_step].sum() or np.inf for letter in usual]
-            for letter in usual[np.argsort(uses, kind="stable")[:PHASES]]:
+            likely = np.flatnonzero(self._search.recall > 0.5)
+            uses = [rows.holding(names[letter])[rows.of_step].sum() or np.inf for letter in likely]
+            for letter in likely[np.argsort(uses, kind="stable")[:PHASES]]:
                 yield EdgeList(((0, names[letter], 1),))
 
     def _counters(self, automaton: EdgeList, work: Work) -> list[Counter]:
-        heralds = self._search.heralds
-        likely = np.lexsort((self._letters.nats, -heralds))[: (heralds > 0.25).sum()]
+        recall = self._search.recall
+        likely = np.lexsort((self._letters.nats, -recall))[: (recall > 0.25).sum()]
         if len(likely) < 2 or self._paid.sum() < 2:
             return []
         states = self._states(Factors(automaton))

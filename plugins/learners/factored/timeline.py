@@ -1,11 +1,28 @@
 """The traces laid end to end, for a search that runs over them many times."""
 
-import numpy as np
+from typing import Annotated, NamedTuple
 
-from autrl_bench import Ints, Rows
+import numpy as np
+from numba import i4, i8
+
+from autrl_bench import Floats, Ints, Rows
 
 from .coding import Coding
 from .letters import Letters, invert
+
+ROW, STEP_TYPE, WEIGHT = 0, 1, 2
+"""The columns of a place. An episode's start has the weight 0."""
+
+
+class Places(NamedTuple):
+    """The places; those that hold each letter; and the rows that do. Both are from ``invert``."""
+
+    table: Annotated[Ints, i4[:, ::1]]
+    letter_starts: Annotated[Ints, i8[::1]]
+    by_letter: Annotated[Ints, i4[::1]]
+    row_starts: Annotated[Ints, i8[::1]]
+    rows: Annotated[Ints, i4[::1]]
+    n_rows: Annotated[int, i8]
 
 
 class Timeline:
@@ -34,21 +51,22 @@ class Timeline:
 
         begins = np.flatnonzero(traces.previous[steps] < 0)
         starts = np.zeros((len(begins), 3))
-        starts[:, 0], starts[:, 1] = traces.source[traces.move[steps[begins]]], -1
+        starts[:, ROW], starts[:, STEP_TYPE] = traces.source[traces.move[steps[begins]]], -1
         places = np.column_stack([rows.of_step[steps], coding.type_of[steps], weight])
-        self.places: Ints = np.insert(places, begins, starts, axis=0).astype(np.int32)
-        """Each has its row, its type and its weight, which is 0 at a start."""
-        self.remarkable = np.insert(coding.remarkable[steps], begins, False)
-        self.episode = np.cumsum(self.places[:, 2] == 0) - 1
-        self.begins = np.append(begins + np.arange(len(begins)), len(self.places))
-        row = self.places[:, 0].astype(np.int64)
-        self.letter_starts, self.by_letter = invert(letters.of_row, row, len(letters))
+        table = np.insert(places, begins, starts, axis=0).astype(np.int32)
+        n_rows = len(rows.symbols)
+        by_place = invert(letters.of_row, table[:, ROW].astype(np.int64), len(letters))
+        by_row = invert(letters.of_row, np.arange(n_rows), len(letters))
+        self.places = Places(table, *by_place, *by_row, n_rows)
+        self._positive = np.insert(coding.positive[steps], begins, False)
+        self._begins = np.append(begins + np.arange(len(begins)), len(table))
 
-    def heralds(self) -> Ints:
-        """For each letter, the share of the remarkable outcomes that it came before."""
-        letter = np.repeat(np.arange(len(self.letter_starts) - 1), np.diff(self.letter_starts))
-        episode = self.episode[self.by_letter]
-        first = np.diff(letter * len(self.begins) + episode, prepend=-1) != 0
-        before = np.append(0, np.cumsum(self.remarkable))
-        later = before[self.begins[episode[first] + 1]] - before[self.by_letter[first] + 1]
-        return np.bincount(letter[first], later, len(self.letter_starts) - 1) / max(1, before[-1])
+    def recall(self) -> Floats:
+        """For each letter, the share of the positive steps that it precedes in their episode."""
+        table, letter_starts, by_letter = self.places[:3]
+        letter = np.repeat(np.arange(len(letter_starts) - 1), np.diff(letter_starts))
+        episode = (np.cumsum(table[:, WEIGHT] == 0) - 1)[by_letter]
+        first = np.diff(letter * len(self._begins) + episode, prepend=-1) != 0
+        before = np.append(0, np.cumsum(self._positive))
+        later = before[self._begins[episode[first] + 1]] - before[by_letter[first] + 1]
+        return np.bincount(letter[first], later, len(letter_starts) - 1) / max(1, before[-1])

@@ -37,7 +37,7 @@ def test_the_search_scores_the_papers_objective():
     changes, columns = label_changes(traces, traces.move >= 0, shows_payment=False)
     coding = Coding(changes, columns, np.zeros(len(columns), int), support=True)
     expected = objective(ignoring_repeats(EdgeList(), traces.letters), traces)
-    assert expected > 100 and sum(coding.without) == pytest.approx(expected)
+    assert expected > 100 and sum(coding.null_nats) == pytest.approx(expected)
 
 
 def test_a_machine_reads_repeated_labels_once():

@@ -77,7 +77,7 @@ def test_the_coding_is_the_shortest_view_of_each_column(seed):
         parts.append(Columns(steps, 3 * key + kind, np.array(causes, int)[cause, steps]))
     columns = sum(parts[1:], parts[0])
     coding = Coding(traces, columns, others)
-    assert coding.without == pytest.approx(plain_nats(columns, traces.move, others, 0 * states))
+    assert coding.null_nats == pytest.approx(plain_nats(columns, traces.move, others, 0 * states))
     expected = plain_nats(columns, traces.move, others, states)
     assert coding.nats(states[coding.steps]) == pytest.approx(expected)
 
@@ -91,7 +91,7 @@ def test_the_annealer_reports_the_nats_of_the_automaton_that_it_returns(task):
     coding = Coding(rows.traces, columns, np.zeros(3000, int))
     found = AutomatonSearch(rows, letters, coding, 6).best(EdgeList(), Work(0.1))
     states = Factors(found.automaton).run(rows).step_state
-    assert found.automaton.edges and found.nats < sum(coding.without)
+    assert found.automaton.edges and found.nats < sum(coding.null_nats)
     assert (found.outcomes, found.noise) == pytest.approx(coding.nats(states[coding.steps]))
     assert found.size == pytest.approx(letters.size(found.automaton))
 

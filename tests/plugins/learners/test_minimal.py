@@ -99,7 +99,7 @@ def test_a_small_target_is_proved_without_waiting_for_edsm():
     assert (fit.automaton.n_states, fit.status) == (3, Status.OPTIMAL)
 
 
-def test_a_hopeless_proof_of_a_convincing_automaton_is_cut_short(monkeypatch):
+def test_a_slow_proof_of_an_automaton_that_compresses_the_labels_is_cut_short(monkeypatch):
     """Refuting two states over many letters is a parity problem, far beyond SAT."""
     turns, solve = [], Backtracking.solve
     monkeypatch.setattr(Backtracking, "solve", lambda *call: turns.append(1) or solve(*call))
