@@ -18,6 +18,8 @@ from autrl_bench.core.traces import Traces
 from autrl_bench.core.world import BudgetSpent, ProductEnv, World
 from autrl_bench.evaluation.memoryless import needs_memory
 from autrl_bench.exploration.directed import Behaviour, Explorer
+from autrl_bench.exploration.exploration import Exploration, ExploringAgent
+from autrl_bench.exploration.navigation import Navigator, Walk
 from autrl_bench.inference.active_learner import ActiveLearner
 from autrl_bench.inference.columns import Columns
 from autrl_bench.inference.factor_learner import FactorLearner
@@ -49,7 +51,9 @@ __all__ = [
     "Dynamics",
     "EdgeList",
     "Experience",
+    "Exploration",
     "Explorer",
+    "ExploringAgent",
     "FactorLearner",
     "Factors",
     "FiniteTask",
@@ -61,6 +65,7 @@ __all__ = [
     "Memory",
     "Model",
     "Named",
+    "Navigator",
     "OnlineLearner",
     "Outcome",
     "Pixels",
@@ -78,6 +83,7 @@ __all__ = [
     "Term",
     "Traces",
     "UserError",
+    "Walk",
     "World",
     "accumulate",
     "as_key",

@@ -15,11 +15,13 @@ from textwrap import wrap
 from typing import Any
 
 from hydra import version
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from autrl_bench.cli.exits import short_errors
-from autrl_bench.config.composition import KINDS, as_override, config_loader, load_config, one_line
+from autrl_bench.config.composition import as_override, config_loader, load_config, one_line
 from autrl_bench.config.discovery import (
     BUILT_IN,
     broken_packages,
@@ -28,14 +30,19 @@ from autrl_bench.config.discovery import (
     refuse_clash,
 )
 from autrl_bench.config.hydra_internals import CachingConfigRepository, create_defaults_list
-from autrl_bench.utils.errors import UserError, did_you_mean
+from autrl_bench.config.kinds import KINDS, OPTIONAL, refuse_other_kinds
+from autrl_bench.utils.errors import UserError
 
 WIDTH = 100
+_BLANK = "autrl_bench_blank"
+"""A config with no plugin. A file may choose for an optional group, so those come first."""
 
 
 class _Catalogue:
     def __init__(self, config_dir: str | Path | None = None) -> None:
         self._loader, self._folders = config_loader(config_dir), config_folders(config_dir)
+        defaults = [{group: None} for group in dict.fromkeys([*OPTIONAL, *KINDS])]
+        ConfigStore.instance().store(_BLANK, {"defaults": [*defaults, "_self_"]})
         self._repository = CachingConfigRepository(self._loader.repository)
 
     def overview(self, group: str) -> Iterator[str]:
@@ -74,20 +81,17 @@ class _Catalogue:
         Composing a whole config for each plugin would take seven times as long.
         """
         refuse_clash(self._folders, group, name)
-        # A learner's file need not name the keys that its kind has in common.
-        common = {f"common/{group}": group} if self._file(f"common/{group}") else {}
+        choice = as_override(group, name)
         try:
-            found = create_defaults_list(self._repository, f"{group}/{name}", [], False, False)
+            overrides = OverridesParser.create().parse_overrides(choice)
+            found = create_defaults_list(self._repository, _BLANK, overrides, False, False)
         except Exception as error:
             # Choosing it gives the message that a run would.
-            load_config(self._loader, "config", as_override(group, name))
+            load_config(self._loader, "config", choice)
             raise UserError(one_line(error)) from error
-        # Loaded alone, a file in a subfolder has that folder in its package, as it has in no run.
-        home = f"{group}/{name}".rpartition("/")[0].replace("/", ".")
-        return common | {
-            str(each.config_path): (each.package or "").replace(home, group, 1)
-            for each in found.defaults
-        }
+        # A learner's file need not name the keys that its kind has in common.
+        common = {f"common/{group}": group} if self._file(f"common/{group}") else {}
+        return common | {str(each.config_path): each.package or "" for each in found.defaults}
 
     def _options(self, group: str, name: str) -> dict[str, Any]:
         merged = OmegaConf.create({group: {}})
@@ -150,9 +154,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         catalogue, parts = _Catalogue(args.config_dir), []
         for wanted in args.wanted:
             group, _, name = wanted.lstrip("+").partition("=")
-            if group not in KINDS:
-                hint = did_you_mean(group, KINDS) or f" The kinds are: {', '.join(KINDS)}."
-                raise UserError(f"'{group}' is no kind of plugin.{hint}")
+            refuse_other_kinds([group])
             lines = catalogue.details(group, name) if name else catalogue.overview(group)
             parts.append("\n".join(lines))
         print(*parts, sep="\n\n")

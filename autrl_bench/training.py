@@ -14,6 +14,7 @@ from autrl_bench.core.world import World, blaming
 from autrl_bench.evaluation.criterion import Target
 from autrl_bench.evaluation.evaluator import Evaluator
 from autrl_bench.evaluation.monitor import CurvePoint, Monitor
+from autrl_bench.exploration.exploration import Exploration, equip
 from autrl_bench.inference.modeller import Modeller, Refit
 from autrl_bench.inference.schedule import Relearning
 from autrl_bench.loop import autrl
@@ -45,6 +46,7 @@ class Training:
         alphabet: Alphabet | Sequence[Alphabet],
         relearning: Relearning,
         *,
+        exploration: Exploration | None = None,
         seed: int,
         budget: int,
         solved_score: float,
@@ -53,6 +55,7 @@ class Training:
         eval_spacing: float,
     ) -> None:
         check_task(task)
+        equip(agent, exploration)
         vocabulary = Vocabulary(task)
         alphabets = _that_read(alphabet, vocabulary)
         prior = checked_prior(learner)

@@ -32,7 +32,8 @@ def measure(rows: Path, tasks: str, seeds: range, behaviours: list[str]) -> Step
     ):
         if (seed, task, without) not in steps:
             left_out = without.replace("+", ",")
-            settings = f"{overrides} seed={seed} budget={budget // 4} rl.without=[{left_out}]"
+            settings = f"{overrides} seed={seed} budget={budget // 4}"
+            settings += f" exploration.without=[{left_out}]"
             training = assemble(compose(settings.split())).training
             training.run()
             steps[seed, task, without] = count = training.monitor.steps_to_solve or budget // 4

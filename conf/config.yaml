@@ -4,6 +4,7 @@ defaults:
   - task: key_door
   - common/learner@learner  # so that a learner's own file need not name them
   - learner: mdl
+  - exploration: null  # an agent's file may choose one, if it comes after this line
   - rl: q_learning
   - alphabet: auto
   - override hydra/launcher: joblib

@@ -60,7 +60,7 @@ def test_what_the_last_step_explains_costs_no_edge():
 def test_replay_and_exploration_each_save_steps():
     default = median_steps("budget=2000")
     assert 2 * default < median_steps("rl.replay=false budget=3000")
-    assert 2 * default < median_steps("rl.exploration=epsilon budget=3000")
+    assert 2 * default < median_steps("exploration=epsilon budget=3000")
 
 
 def test_the_posters_algorithm_learns_without_replay():

@@ -58,7 +58,10 @@ def test_ingredients_change_one_setting_each(jobs):
     for job in others:
         # ε-greedy comes with the initial value that suits it best.
         twofold = job["label"] in ("model_free", "epsilon_greedy")
-        assert len(changes(job, base)) == (2 if twofold else 1), job["label"]
+        changed = {
+            key.partition(".")[0] if "exploration" in key else key for key in changes(job, base)
+        }
+        assert len(changed) == (2 if twofold else 1), job["label"]
 
 
 def test_the_ablation_crosses_learners_and_agents_on_equal_terms(jobs):
@@ -67,9 +70,8 @@ def test_the_ablation_crosses_learners_and_agents_on_equal_terms(jobs):
     assert factors.levels(0) == ["sat", "milp", "rpni"]
     assert factors.levels(1) == ["q_learning", "dqn", "ppo"]
     agents = [job["rl"] for job in jobs("ablation")]
-    assert {(rl["exploration"], rl["epsilon"]) for rl in agents if "epsilon" in rl} == {
-        ("epsilon", 0.2)
-    }
+    explorations = [job["exploration"] for job in jobs("ablation") if job["rl"]["_name_"] != "ppo"]
+    assert {each["epsilon"] for each in explorations} == {0.2}
     assert not any(rl.get("shaping") or rl.get("initial_value") for rl in agents)
     assert not any(rl.get("replay") and rl["counterfactual"] for rl in agents)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from autrl_bench.check.findings import CPU_LIMIT, OVERDUE, Finding, Findings, Subject, attempt
-from autrl_bench.config.composition import KINDS, call_overrides, compose, group_of, plain
+from autrl_bench.config.composition import call_overrides, compose, group_of, plain
 from autrl_bench.config.instantiate import as_node, of_kind
+from autrl_bench.config.kinds import KINDS, refuse_other_kinds
 from autrl_bench.utils.errors import UserError
 
 __all__ = ["Finding", "Findings", "check"]
@@ -21,7 +22,7 @@ def check(
 ) -> Findings:
     """Check each plugin that is named, as ``python -m autrl_bench.check`` does.
 
-    ``task``, ``learner``, ``rl`` and ``alphabet`` each take a name, or a new object that can be
+    The keyword of each kind, such as ``task`` or ``rl``, takes a name, or a new object that can be
     deep-copied. A single check fails once it has taken ``cpu_limit`` seconds.
 
     >>> assert check("learner.max_states=8", learner="rpni").passed  # doctest: +SKIP
@@ -36,14 +37,15 @@ def each_finding(
     cpu_limit: float,
 ) -> Iterator[Finding]:
     """Each check's outcome, as soon as it is known."""
-    for group in plugins.keys() - KINDS.keys():
-        raise UserError(f"'{group}' is no kind of plugin. The kinds are: {', '.join(KINDS)}.")
+    refuse_other_kinds(plugins)
     objects = {g: of_kind(given, g) for g, given in plugins.items() if not isinstance(given, str)}
     names = {group: name for group, name in plugins.items() if group not in objects}
     lines = call_overrides(overrides, names, objects)
-    groups = ({group_of(line) for line in lines} & KINDS.keys()) | objects.keys()
+    groups = (
+        {group_of(line) for line in lines if line.removeprefix("~") not in KINDS} & KINDS.keys()
+    ) | objects.keys()
     if not groups:
-        raise UserError("name what to check, as in learner=NAME, rl=NAME, task=NAME, alphabet=NAME")
+        raise UserError(f"name what to check, as in {', '.join(f'{g}=NAME' for g in KINDS)}")
     for line in lines:
         if line.lstrip("+").partition("=")[0] in KINDS and "," in line:
             raise UserError(f"'{line}': check one plugin of each kind at a time")
@@ -55,7 +57,7 @@ def each_finding(
 
     task, sound = None, True
     for group in (group for group in KINDS if group in groups):
-        subject = Subject(group, config[group], objects.get(group), task, task or Errand())
+        subject = Subject(group, config, objects, task, task or Errand())
         checks = import_module(f"{__name__}.{KINDS[group].lower()}s").CHECKS
         failed: set[str] = set()
         for each in [builds, *checks]:

@@ -1,6 +1,6 @@
 """Test plugins against their contracts, and say what to mend.
 
-  python -m autrl_bench.check learner=NAME rl=NAME task=NAME alphabet=NAME    any of the four
+  python -m autrl_bench.check learner=NAME rl=NAME task=NAME                  any kinds of plugin
   python -m autrl_bench.check learner=sat learner.warm_start=false            with other options
 
 The exit status is 1 if a check fails.

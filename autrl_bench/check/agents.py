@@ -18,6 +18,7 @@ from autrl_bench.core.memory import AutomatonMemory
 from autrl_bench.core.task import Task
 from autrl_bench.core.world import BudgetSpent, World, blaming
 from autrl_bench.evaluation.evaluator import Evaluator
+from autrl_bench.exploration.exploration import equip
 from autrl_bench.utils.errors import UserError
 
 MAX_STATES = 6
@@ -78,6 +79,7 @@ def _set_up(subject: Subject, task: Task, seed: int, budget: int) -> _Trial:
     def trial(automaton: Automaton, max_states: int) -> _Trial:
         world = new_world(task, Prior(automaton), max_states=max_states, budget=budget, seed=seed)
         agent = subject.make(task)
+        equip(agent, subject.partner("exploration", task))
         agent.setup(world)
         require(not world.steps, "setup() took steps. Leave them to train().")
         return _Trial(task, world, agent)

@@ -103,15 +103,23 @@ class Findings:
 
 @dataclass(frozen=True)
 class Subject:
-    """A plugin under test, from its config ``node`` or else as a plain ``given`` object."""
+    """A plugin under test, from its group's node of ``config``, or else from ``objects``."""
 
     group: str
-    node: dict[str, Any]
-    given: Any
+    config: dict[str, Any]
+    objects: dict[str, Any]
     chosen_task: "Task | None"
     """The task that is being checked along with it, if any."""
     task: "Task"
     """That task or a stand-in. It supplies what the plugin is privileged to know."""
+
+    @property
+    def node(self) -> dict[str, Any]:
+        return self.config[self.group]
+
+    @property
+    def given(self) -> Any:
+        return self.objects.get(self.group)
 
     @property
     def title(self) -> str:
@@ -127,6 +135,10 @@ class Subject:
         for name, value in options.items():
             setattr(plugin, name, value)
         return plugin
+
+    def partner(self, group: str, task: "Task") -> Any:
+        """A new instance of the plugin that a run would have from another group, if any."""
+        return replace(self, group=group).make(task) if group in self.config else None
 
 
 def attempt(plugin: str, check: Callable[[Any], None], argument: Any, cpu_limit: float) -> Finding:

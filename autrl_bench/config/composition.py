@@ -23,14 +23,12 @@ from autrl_bench.config.discovery import (
     refuse_clashes,
 )
 from autrl_bench.config.hydra_internals import ConfigLoaderImpl, create_config_search_path
+from autrl_bench.config.kinds import KINDS, OPTIONAL, key_hint
 from autrl_bench.config.loader import Loader
 from autrl_bench.config.quoting import as_typed, quoted
 from autrl_bench.config.resolvers import register_resolvers
 from autrl_bench.utils.errors import UserError, did_you_mean
 from autrl_bench.utils.paths import CONF
-
-KINDS = {"task": "Task", "learner": "Learner", "rl": "Agent", "alphabet": "Alphabet"}
-"""Each plugin group, and the class that its plugins derive from."""
 
 
 def compose(
@@ -78,7 +76,10 @@ def call_overrides(
             raise UserError(f"give each override as a string of its own, not as {override!r}")
         if (group := group_of(override)) in objects:
             raise UserError(f"'{override}' cannot change the object given as {group}")
-    return [*overrides, *(line for item in keywords.items() for line in as_override(*item))]
+    lines = [*overrides, *(line for item in keywords.items() for line in as_override(*item))]
+    # An object has no file to choose defaults, and must not get those of the plugin it replaces.
+    named = set(map(group_of, lines))
+    return lines + [f"~{g}" for g, owner in OPTIONAL.items() if owner in objects and g not in named]
 
 
 def group_of(override: str) -> str:
@@ -120,7 +121,7 @@ def load_config(
         if key and others != overrides:
             whole = load_config(loader, config_name, others, mode)
             keys = set(_keys(whole if key.startswith("hyd") else job_config(whole))) - {key}
-            message = f"unknown key '{key}'.{did_you_mean(key, keys)}"
+            message = f"unknown key '{key}'.{key_hint(key, keys)}"
         elif override := getattr(error, "override", None):
             message = f"cannot read '{override}' as key=value: {message.partition(' See http')[0]}"
         raise UserError(message) from error

@@ -8,8 +8,9 @@ from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from autrl_bench.config.composition import KINDS, plain
+from autrl_bench.config.composition import plain
 from autrl_bench.config.discovery import allow_imports
+from autrl_bench.config.kinds import KINDS
 from autrl_bench.utils.blame import PluginError, foreign_packages, history, is_requeueing
 from autrl_bench.utils.errors import UserError
 
@@ -80,8 +81,7 @@ def declares_fields(kind: type) -> bool:
 
 def plugin_kind(group: str) -> type:
     """The class that a group's plugins derive from."""
-    name = KINDS[group]
-    kind: type = getattr(import_module(f"autrl_bench.core.{name.lower()}"), name)
+    kind: type = getattr(import_module("autrl_bench"), KINDS[group])
     return kind
 
 

@@ -54,6 +54,8 @@ class Memory(ABC):
     goal: bool
     counts = False
     """Whether it has a counter, and so states beyond ``n_states``."""
+    from_words = False
+    """Whether it is one automaton, of the kind that is learned from labelled words."""
     _cache: dict[Any, tuple[int, float]]
     """What ``step_named`` has returned."""
 
@@ -126,6 +128,8 @@ class Memory(ABC):
 @dataclass(frozen=True, eq=False)
 class AutomatonMemory(Memory):
     """One reward machine, which reads each step's letters in turn."""
+
+    from_words = True
 
     vocabulary: Vocabulary
     alphabet: Alphabet

@@ -9,8 +9,8 @@ from typing import Literal
 
 from autrl_bench.core.world import ProductEnv, World
 from autrl_bench.exploration.action_repeat import ActionRepeater
+from autrl_bench.exploration.best_episode import BestEpisode
 from autrl_bench.exploration.conformance import ConformanceTests
-from autrl_bench.exploration.experiments import Experiments
 from autrl_bench.exploration.navigation import Navigator, Timeout
 from autrl_bench.exploration.novelty import Openings
 from autrl_bench.exploration.searching import Searches
@@ -58,53 +58,64 @@ class Explorer:
     ) -> None:
         self._world, self._env, self._rng, self._share = world, env, world.rng, share
         self._without = {*without, *["shortcuts"] * (not shortcuts)}
-        self._navigator = Navigator(world, env, planner)
-        self._searches, self._openings = Searches(self._navigator), Openings(world)
-        self._experiments = Experiments(self._navigator)
+        self.navigator = Navigator(world, env, planner)
+        self._searches, self._openings = Searches(self.navigator), Openings(world)
+        self.best = BestEpisode(world)
         discrete = world.memory.vocabulary.discrete
         self._repeater = None if discrete else ActionRepeater(world, env, share)
         self._planner, self._work = planner, 0
         self._path: list[int] = []
         self._actions: Actions | None = None
-        self.automaton_changed()
+        self._renew_tests()
 
     def automaton_changed(self) -> None:
-        self._untested, self._rest_until = "at_once" not in self._without, 0
-        self._shortcuts = ConformanceTests(self._navigator)
-        self._experiments.automaton_changed()
-        if self._experiments.trial is None:
+        self._renew_tests()
+        if not self.experimenting:
             self._actions = None
+
+    def experiment(self) -> Iterator[int]:
+        """A subclass's actions at an episode's start, before all other behaviours."""
+        return iter(())
+
+    @property
+    def experimenting(self) -> bool:
+        """Whether such an experiment is under way. A new memory does not interrupt it."""
+        return False
 
     def choose(self) -> int | None:
         """The next action, or None for the agent's greedy one."""
         if self._env.path is not self._path:
-            self._episode_ended(self._path)
+            if self._repeater is None:
+                self.episode_ended(self._path)
+            elif self.best.payments(self._path):
+                self._repeater.episode_won(self._path)
             self._path, self._actions = self._env.path, None
         if self._actions is None:
             self._actions = self._repeater.episode() if self._repeater else self._episode()
         if self._work > FIRST_WORK + WORK_PER_STEP * self._world.steps:
-            return self._navigator.pick(-self._navigator.tries[self._env.position])
+            return self.navigator.pick(-self.navigator.tries[self._env.position])
         before, action = self._planner.work, next(self._actions)
         self._work += self._planner.work - before
         return action
 
-    def _episode_ended(self, steps: list[int]) -> None:
-        if self._repeater:
-            if self._experiments.payments(steps):
-                self._repeater.episode_won(steps)
-            return
+    def episode_ended(self, steps: list[int]) -> None:
+        """``choose`` calls this, where observations are discrete. A subclass may extend it."""
         self._searches.orders.record(steps)
-        if not self._navigator.model().is_goal.any():
+        if not self.navigator.model().is_goal.any():
             self._openings.record(steps)
-        self._experiments.episode_ended(steps)
+        self.best.record(steps)
+
+    def _renew_tests(self) -> None:
+        self._untested, self._rest_until = "at_once" not in self._without, 0
+        self._shortcuts = ConformanceTests(self.navigator)
 
     def _does(self, behaviour: Behaviour, chance: float = 1.0) -> bool:
         return self._rng.random() < chance and behaviour not in self._without
 
     def _episode(self) -> Actions:
-        navigator, searches = self._navigator, self._searches
+        navigator, searches = self.navigator, self._searches
         if not self._path and self._does("experiments"):
-            yield from self._experiments.experiment()
+            yield from self.experiment()
         # Other styles grow common as plain walking goes stale: actions that seem to do nothing;
         # runs of one action, for places that look alike; and chance, which has no blind spot.
         staleness, search = self._world.steps / navigator.tries.size / STALE, searches.novelty
@@ -134,7 +145,7 @@ class Explorer:
 
     def _test(self) -> Actions:
         """What to do before following the policy."""
-        env, navigator, best = self._env, self._navigator, self._experiments.best
+        env, navigator, best = self._env, self.navigator, self.best.steps
         # A new memory is tested at once: a wrong one usually fails within a few steps.
         if self._untested:
             reachable = navigator.model().reaches_goal(env.position, env.state)
@@ -156,7 +167,7 @@ class Explorer:
 
         Returns True after a payment, once the trial has been long enough.
         """
-        world, env, model = self._world, self._env, self._navigator.model()
+        world, env, model = self._world, self._env, self.navigator.model()
         timeout, first = None, world.steps
         while first >= self._rest_until and (value := model.goal_value(env.position, env.state)):
             if timeout is None:
@@ -170,5 +181,5 @@ class Explorer:
                     return True
                 timeout = None
             if len(env.path) % RENEWAL == 0:
-                model = self._navigator.model()
+                model = self.navigator.model()
         return False

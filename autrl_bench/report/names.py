@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from autrl_bench.config.kinds import OPTIONAL
 from autrl_bench.report.shipped import shipped
 from autrl_bench.runs.folder import identity
 
@@ -33,18 +34,23 @@ def varied(group: Sequence[Settings]) -> list[Settings]:
     """For each member, its settings that differ from those of a member that it can be held to.
 
     Two tasks or agents of different kinds differ in all their options, which their names say
-    better. Learners share their options, so those are compared across kinds.
+    better. Learners share their options, so those are compared across kinds. An optional
+    plugin, such as an exploration, counts as an option of the plugin that it serves.
     """
 
     def kind(settings: Settings, key: str) -> str:
         part, _, option = key.partition(".")
         if part == "code":
             return spelled(settings.get(option))
+        if part in OPTIONAL:
+            return spelled([settings.get(OPTIONAL[part]), option and settings.get(part)])
         own = option == "_target_" or (option and part != "learner")
         return spelled(settings.get(part)) if own else ""
 
     values, holders = defaultdict(set), Counter[tuple[str, str]]()
     for settings in group:
+        for part in OPTIONAL.keys() - settings.keys():
+            values[part, kind(settings, part)].add(spelled(None))
         for key, value in settings.items():
             values[key, kind(settings, key)].add(spelled(value))
             holders[key, _plugin(settings, key)] += 1

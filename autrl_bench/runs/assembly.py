@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge, Gt, Le, Lt
 from numpy.random import default_rng
 
-from autrl_bench.config.composition import KINDS, plain
+from autrl_bench.config.composition import plain
 from autrl_bench.config.instantiate import as_node, build, locate, of_kind
+from autrl_bench.config.kinds import KINDS, groups_of
 from autrl_bench.config.options import checked_options
 from autrl_bench.evaluation.criterion import Target
 from autrl_bench.evaluation.evaluator import Evaluator
@@ -47,10 +48,6 @@ class Settings:
     held_out: dict[str | int, dict[str, Any]]
     relearn: dict[str, Any]
     wandb: dict[str, Any]
-    task: dict[str, Any]
-    learner: dict[str, Any]
-    rl: dict[str, Any]
-    alphabet: dict[str, Any]
 
     @property
     def stated_target(self) -> Target | None:
@@ -85,6 +82,7 @@ class Assembly:
             self.plugins["rl"],
             self.plugins["alphabet"],
             self.relearning,
+            exploration=self.plugins.get("exploration"),
             seed=self._seed,
             budget=self.settings.budget,
             solved_score=self.settings.solved_score,
@@ -101,14 +99,10 @@ class Assembly:
         return int(default_rng([self.settings.seed, *self.continued_at]).integers(2**31))
 
     @property
-    def names(self) -> dict[str, str]:
-        """Each group's plugin, under the words that results and W&B use."""
-        return {
-            "agent" if group == "rl" else group: self.config[group].get(
-                "_name_", self.config[group]["_target_"]
-            )
-            for group in KINDS
-        }
+    def names(self) -> dict[str, str | None]:
+        """Each group's plugin if it has one, under the words that results and W&B use."""
+        nodes = {"agent" if g == "rl" else g: self.config.get(g, {}) for g in KINDS}
+        return {word: node.get("_name_", node.get("_target_")) for word, node in nodes.items()}
 
 
 def assemble(config: Mapping[Any, Any], objects: Mapping[str, Any] | None = None) -> Assembly:
@@ -122,15 +116,16 @@ def build_plugins(config: Mapping[Any, Any], objects: Mapping[str, Any] | None =
     """As ``assemble``, but the agent is not yet set up."""
     plugins = {group: of_kind(plugin, group) for group, plugin in (objects or {}).items()}
     values = plain(config) | {group: as_node(plugin) for group, plugin in plugins.items()}
-    settings = Settings(**checked_options(Settings, values))
+    general = {key: value for key, value in values.items() if key not in KINDS}
+    settings = Settings(**checked_options(Settings, general))
     relearning = Relearning(**checked_options(Relearning, settings.relearn, "relearn."))
     wandb = WandbSettings(**checked_options(WandbSettings, settings.wandb, "wandb."))
 
     privileges = {}
-    for group in KINDS:
+    for group in groups_of(values):
         sources = []
         if group not in plugins:
-            plugins[group] = build(values[group], group, plugins.get("task"))
+            plugins[group] = build(values.get(group, {}), group, plugins.get("task"))
             sources.append(locate(values[group]["_target_"]))
         sources += _each(plugins[group])
         if told := {name for source in sources for name in getattr(source, "privileges", ())}:

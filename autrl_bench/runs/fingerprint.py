@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from autrl_bench.config.composition import KINDS
+from autrl_bench.config.kinds import KINDS
 
 _PLUGINS = "autrl_bench.plugins"
 _ONLY_PRESENT = {

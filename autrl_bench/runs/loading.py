@@ -13,9 +13,9 @@ from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from autrl_bench.config.composition import KINDS, as_override, compose, config_loader, plain
+from autrl_bench.config.composition import as_override, compose, config_loader, plain
 from autrl_bench.config.instantiate import plugin_kind
-from autrl_bench.config.options import checked_options
+from autrl_bench.config.kinds import KINDS, groups_of, refuse_other_kinds
 from autrl_bench.config.quoting import as_typed
 from autrl_bench.runs.assembly import Assembly, build_plugins
 from autrl_bench.runs.folder import RESULT, UNFINISHED
@@ -39,37 +39,35 @@ def load(
     if not (folder / RESULT).is_file():
         why = "did not finish" if (folder / UNFINISHED).exists() else f"has no {RESULT}"
         raise UserError(f"{folder} {why}: give the folder of one finished run")
-    checked_options(_groups, objects)
+    refuse_other_kinds(objects)
     run = Run(folder, lambda: _restored(run, overrides, config_dir, objects))
     if not {"config", "final_score"} <= run.result.keys():
         raise UserError(f"{folder} holds no trained policy")
     return run
 
 
-def _groups(task: Any = None, learner: Any = None, rl: Any = None, alphabet: Any = None) -> None:
-    """The keywords that ``load`` takes objects under."""
-
-
 def _restored(
     run: Run, overrides: Sequence[str], config_dir: str | Path | None, objects: Mapping[str, Any]
 ) -> Training:
     # Settings and options that came after the run take their defaults.
-    defaults = _defaults(run.result["config"], config_dir)
-    config = defaults | deepcopy(run.result["config"])
-    for group in KINDS:
+    groups, defaults = groups_of(run.result["config"]), _defaults(run.result["config"], config_dir)
+    config = {key: value for key, value in defaults.items() if key in groups or key not in KINDS}
+    config |= deepcopy(run.result["config"])
+    for group in groups:
+        defaults.setdefault(group, {})
         if all(defaults[group].get(key) == config[group].get(key) for key in _CHOICE):
             config[group] = defaults[group] | config[group]
-    stored = {(group, key): value for group in KINDS for key, value in config[group].items()}
+    stored = {(group, key): value for group in groups for key, value in config[group].items()}
     for override in OverridesParser.create().parse_overrides(as_typed(overrides)):
         group, _, key = override.key_or_group.partition(".")
-        if group not in KINDS or not key or override.is_sweep_override():
+        if group not in groups or not key or override.is_sweep_override():
             raise UserError(f"'{override.input_line}': only a plugin's option can be changed here")
         config[group] = _changed(config[group], key, override.value(), group)
         stored.pop((group, key), None)
     for (group, key), value in stored.items():
         if group not in objects and key not in _CHOICE and value != defaults[group].get(key):
             _refuse_bundled_code(f"{group}.{key}", value, run.folder)
-    for group in KINDS.keys() - objects.keys():
+    for group in set(groups) - objects.keys():
         _refuse_strangers(group, config[group], defaults[group].get("_target_"), config_dir)
     return with_policy(build_plugins(config | {"held_out": {}}, objects), run)
 
@@ -102,7 +100,8 @@ def with_policy(assembly: Assembly, run: Run) -> Training:
 
 def _defaults(config: Mapping[str, Any], config_dir: str | Path | None) -> dict[str, Any]:
     """Today's config, with those of the run's plugins that can still be chosen by their names."""
-    choices = [line for g in KINDS for line in as_override(g, str(config[g].get("_name_")))]
+    names = {group: str(config[group].get("_name_")) for group in groups_of(config)}
+    choices = [line for choice in names.items() for line in as_override(*choice)]
 
     def composed(*overrides: str) -> dict[str, Any] | None:
         with suppress(UserError):

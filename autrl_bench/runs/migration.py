@@ -10,6 +10,9 @@ _ADDED = dict.fromkeys(("solved_success", "solved_return"))
 _RANDOM = ("random_score", "random_return", "random_undiscounted_return", "random_success_rate")
 _RETIRED = ("asking", "repeating", "partway", "novelty_detour", "detour_asking")
 """Behaviours of exploration that ``rl.without`` could name."""
+_PLUGINS = "autrl_bench.plugins"
+_EXPLORED = (f"{_PLUGINS}.rl.q_learning.QLearning", f"{_PLUGINS}.rl.dqn.DQN")
+"""The agents that had exploration among their own options."""
 _SINCE_FORMAT_2 = (
     *("stayed_solved", "lasting_steps_to_solve", "best_memoryless_score", "found_memoryless_score"),
     *("final_undiscounted_return", "undiscounted_standard_error", "evaluation_episodes"),
@@ -21,9 +24,23 @@ def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     config = _FORMAT_1 | _ADDED | deepcopy(config)
     if isinstance(config.get("relearn"), dict):
         config["relearn"].setdefault("predict", "rewards")
-    if isinstance(agent := config.get("rl"), dict) and isinstance(agent.get("without"), list):
-        agent["without"] = [name for name in agent["without"] if name not in _RETIRED]
+    agent = config.get("rl")
+    if isinstance(agent, dict) and agent.get("_target_") in _EXPLORED and "exploration" in agent:
+        config["exploration"] = _take_exploration(agent)
     return config
+
+
+def _take_exploration(agent: dict[str, Any]) -> dict[str, Any]:
+    """Remove the agent's options of exploration, and return the plugin that does as they did."""
+    directed = {key: agent.pop(key, None) for key in ("detour_share", "shortcuts")}
+    directed["without"] = [name for name in agent.pop("without", ()) if name not in _RETIRED]
+    chance, decay = agent.pop("epsilon", None), agent.pop("epsilon_steps", None)
+    if agent.pop("exploration") == "directed":
+        name, target, options = "experiments", "directed.WithExperiments", directed
+    else:
+        name, target = "epsilon_decay" if decay else "epsilon", "epsilon.EpsilonGreedy"
+        options = {"epsilon": chance, "decay_steps": decay}
+    return {"_target_": f"{_PLUGINS}.exploration.{target}", **options, "_name_": name}
 
 
 def upgraded_result(result: dict[str, Any]) -> dict[str, Any]:
@@ -34,6 +51,7 @@ def upgraded_result(result: dict[str, Any]) -> dict[str, Any]:
     result = {**later, **_ADDED, **dict.fromkeys(_RANDOM), **result}
     if "config" in result or result["format"] == 1:
         result["config"] = upgraded_config(result.get("config", {}))
+    result.setdefault("exploration", result.get("config", {}).get("exploration", {}).get("_name_"))
     if result["format"] > 1:
         return result
     methods = {"solved_rule": "three_in_a_row", "evaluation_allowance": 1_000_000}

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
@@ -11,10 +11,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from autrl_bench.config.composition import call_overrides, config_loader, job_config, load_config
-from autrl_bench.core.agent import Agent
-from autrl_bench.core.alphabet import Alphabet
-from autrl_bench.core.learner import Learner
-from autrl_bench.core.task import Task
+from autrl_bench.config.kinds import KINDS
 from autrl_bench.runs.assembly import Assembly, build_plugins
 from autrl_bench.runs.checkpoint import Checkpoint, read_checkpoint
 from autrl_bench.runs.checkpointer import Checkpointer
@@ -44,22 +41,18 @@ from autrl_bench.utils.interrupts import interruptible
 
 def run(
     *overrides: str,
-    task: Task | str | None = None,
-    learner: Learner | str | None = None,
-    rl: Agent | str | None = None,
-    alphabet: Alphabet | Sequence[Alphabet] | str | None = None,
     folder: str | Path | None = None,
     config_dir: str | Path | None = None,
     **settings: Any,
 ) -> Run:
     """Train once, as ``python -m autrl_bench`` does, and return the finished run.
 
-    Overrides are the command line's, and a keyword such as ``seed=3`` is one too. A plugin is a
-    name or a new object of your own.
+    Overrides are the command line's, and a keyword such as ``seed=3`` is one too. The keyword of a
+    kind of plugin, such as ``task`` or ``rl``, takes a name or a new object of your own.
 
     >>> run("learner.max_states=8", task="hallway", seed=3).steps_to_solve  # doctest: +SKIP
     """
-    given = {"task": task, "learner": learner, "rl": rl, "alphabet": alphabet}
+    given = {group: settings.pop(group, None) for group in KINDS}
     names = {group: name for group, name in given.items() if isinstance(name, str)}
     objects = {g: plugin for g, plugin in given.items() if plugin is not None and g not in names}
     lines = call_overrides(overrides, names | settings, objects)

@@ -77,6 +77,7 @@ class Findings(Stored):
     learner: str | None = None
     agent: str | None = None
     alphabet: str | None = None
+    exploration: str | None = None
     learner_variant: str
     agent_variant: str
     privileges: dict[str, list[str]]

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from autrl_bench.config.composition import KINDS
+from autrl_bench.config.kinds import KINDS
 from autrl_bench.config.resolvers import under_wandb_agent
 from autrl_bench.evaluation.monitor import CurvePoint
 from autrl_bench.inference.modeller import Refit
@@ -59,6 +59,7 @@ class Tracker:
         import wandb
 
         general = {key: config[key] for key in config if key not in (*KINDS, "wandb")}
+        options = {group: config[group] for group in KINDS if group in config}
         method = config["label"] or f"{names['learner']}-{names['agent']}"
         # W&B takes these from a sweep's agent, and warns if they are given.
         place = {"project": None, "entity": None} if under_wandb_agent() else {}
@@ -67,7 +68,7 @@ class Tracker:
             dir=self._folder,
             name=f"{names['task']}-{method}-{config['seed']}",
             # Plain names are what W&B can group by.
-            config={**general, **names, "options": {group: config[group] for group in KINDS}},
+            config={**general, **names, "options": options},
             reinit="create_new",
             settings=wandb.Settings(
                 console="off",

@@ -60,7 +60,7 @@ def tune(
     given = axes(loader, whole, overrides)
     searched = [k for k, axis in given.items() if axis.is_sweep_override() and k not in _AVERAGED]
     if not searched:
-        raise UserError("nothing to tune: give a range, as in 'rl.epsilon=interval(0.01,0.5)'")
+        raise UserError("nothing to tune: give a range, as in 'rl.learning_rate=interval(0.1,1)'")
     shared = [str(axis.input_line) for key, axis in given.items() if key not in searched]
     shared += [SEEDS] * given.keys().isdisjoint(DRAWS)
     with read_write(whole.hydra):

@@ -4,6 +4,7 @@
 defaults:
   - override /learner: milp
   - override /rl: q_learning
+  - override /exploration: epsilon
   - override /alphabet: state_action
 
 learner:
@@ -11,11 +12,11 @@ learner:
   error_cost: 0.28
 rl:
   replay: false
-  exploration: epsilon
   episodes_per_round: 10
-  epsilon: 0.2
   learning_rate: 0.1
   initial_value: 0.01
+exploration:
+  epsilon: 0.2
 relearn:
   predict: rewards
   step_rewards: false

@@ -1,5 +1,5 @@
 # @package _global_
 # Directed exploration without its tests for edges that the automaton may be missing.
 label: no_shortcuts
-rl:
+exploration:
   shortcuts: false

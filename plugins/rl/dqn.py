@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 import stable_baselines3
@@ -11,9 +11,9 @@ import torch
 from annotated_types import Ge, Le
 from numpy.typing import NDArray
 
-from autrl_bench import Behaviour, Explorer, Floats, Ints, Planner, UserError, World
+from autrl_bench import ExploringAgent, Floats, Ints, Planner, UserError, World
 
-from .deep import Count, DeepAgent, Share
+from .deep import Count, DeepAgent
 from .relabelled import RelabelledBuffer
 
 SHORTEST_ROUND, ROUND_SHARE = 20, 0.05
@@ -22,16 +22,10 @@ _BUFFER = ("observations", "next_observations", "actions", "rewards", "dones", "
 
 
 @dataclass(kw_only=True)
-class DQN(DeepAgent):
+class DQN(DeepAgent, ExploringAgent):
     replay: bool
     counterfactual: bool
     buffer_size: Annotated[int, Ge(1), Le(10**7)]
-    exploration: Literal["directed", "epsilon"]
-    detour_share: Share
-    shortcuts: bool
-    without: list[Behaviour]
-    epsilon: Share
-    epsilon_steps: Annotated[int, Ge(1)]
     updates_per_round: Count
     updates_per_step: Annotated[float, Ge(0), Le(1000)]
     target_interval: Count
@@ -40,7 +34,7 @@ class DQN(DeepAgent):
         kind = "counterfactual" if self.counterfactual else "relabelled"
         return [
             f"{kind} replay" if self.replay else "plain buffer",
-            "directed exploration" if self.exploration == "directed" else "ε-greedy",
+            self.exploration.variant,
             *super()._traits(),
         ]
 
@@ -50,17 +44,8 @@ class DQN(DeepAgent):
         super().setup(world)
         self._relabelled = RelabelledBuffer(world, self._inputs, self.counterfactual, self._device)
         self._updates = 0
-        self._explorer = None
-        if self.exploration == "directed":
-            planner, (env,) = Planner(world, self.counterfactual), self._batch.envs
-            self._explorer = Explorer(
-                world,
-                env,
-                planner,
-                share=self.detour_share,
-                shortcuts=self.shortcuts,
-                without=self.without,
-            )
+        (env,) = self._batch.envs
+        self.exploration.setup(world, env, Planner(world, self.counterfactual))
 
     def save_training(self) -> dict[str, NDArray[Any]]:
         arrays = super().save_training() | {"dqn:updates": np.array(self._updates)}
@@ -100,14 +85,8 @@ class DQN(DeepAgent):
         )
 
     def _choose(self, seen: Floats) -> int:
-        world = self._world
-        if self._explorer:
-            action = self._explorer.choose()
-            if action is not None:
-                return action
-        elif world.rng.random() < max(self.epsilon, 1 - world.steps / self.epsilon_steps):
-            return int(world.rng.integers(world.n_actions))
-        return int(self._greedy(seen)[0][0])
+        action = self.exploration.choose()
+        return int(self._greedy(seen)[0][0]) if action is None else action
 
     def _greedy(self, inputs: Floats, lstm: Any = None) -> tuple[Ints, Any]:
         # The library's predict spends most of its time on checks.
@@ -131,8 +110,7 @@ class DQN(DeepAgent):
                 model.q_net_target.load_state_dict(model.q_net.state_dict())
 
     def _drop_stale(self) -> None:
-        if self._explorer:
-            self._explorer.automaton_changed()
+        self.exploration.automaton_changed()
         if not self.replay:
             self._model.replay_buffer.reset()
         elif self._world.steps:

@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Ge, Gt, Le
 from numpy.typing import NDArray
 
-from autrl_bench import Behaviour, Explorer, Floats, Model, Planner, World, as_key, vector_key
+from autrl_bench import Floats, Model, Planner, World, as_key, vector_key
 
 from .tabular import TabularAgent
 
@@ -20,11 +20,6 @@ ROUND_SHARE = 0.02
 class QLearning(TabularAgent):
     replay: bool
     counterfactual: bool
-    exploration: Literal["directed", "epsilon"]
-    detour_share: Annotated[float, Ge(0), Le(1)]
-    shortcuts: bool
-    without: list[Behaviour]
-    epsilon: Annotated[float, Ge(0), Le(1)]
     learning_rate: Annotated[float, Gt(0), Le(1)]
     initial_value: float
     episodes_per_round: Annotated[int, Ge(1)] | None
@@ -33,16 +28,13 @@ class QLearning(TabularAgent):
 
     @property
     def variant(self) -> str:
-        if not self.replay and self.exploration == "epsilon":
-            return "model-free, ε-greedy"
-        learning = "planning on a learned model" if self.replay else "one-step updates"
-        return (
-            f"{learning}, {'ε-greedy' if self.exploration == 'epsilon' else 'directed exploration'}"
-        )
+        one_step = "one-step updates" if self.exploration.directed else "model-free"
+        learning = "planning on a learned model" if self.replay else one_step
+        return f"{learning}, {self.exploration.variant}"
 
     @property
     def plays_cautiously(self) -> bool:
-        return self.replay and self.exploration == "directed"
+        return self.replay and self.exploration.directed
 
     def setup(self, world: World) -> None:
         self._set_up(world, "q_learning", in_view=True)
@@ -50,19 +42,10 @@ class QLearning(TabularAgent):
         self._enter(world.view)
 
     def _enter(self, world: World) -> None:
-        """Tables and explorer go by the numbers of one view's observations."""
+        """Tables and exploration go by the numbers of one view's observations."""
         self._world = world
         self._planner = Planner(world, self.counterfactual)
-        self._explorer = None
-        if self.exploration == "directed":
-            self._explorer = Explorer(
-                world,
-                self._env,
-                self._planner,
-                share=self.detour_share,
-                shortcuts=self.shortcuts,
-                without=self.without,
-            )
+        self.exploration.setup(world, self._env, self._planner)
         self._rows = {}
         self._forget()
 
@@ -87,8 +70,7 @@ class QLearning(TabularAgent):
         self._plan()
         if not self.replay:
             self._relearn_round()
-        if self._explorer:
-            self._explorer.automaton_changed()
+        self.exploration.automaton_changed()
 
     def load(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         if self._raw.view is not self._world:
@@ -109,9 +91,7 @@ class QLearning(TabularAgent):
         if not self._running:
             env.reset()
         here, state = env.position, env.state
-        action = self._explorer.choose() if self._explorer else None
-        if not self._explorer and rng.random() < self.epsilon:
-            action = int(rng.integers(self._world.n_actions))
+        action = self.exploration.choose()
         if action is None:
             values = self._values(here, state)
             best = np.flatnonzero(values == values.max())
@@ -163,9 +143,9 @@ class QLearning(TabularAgent):
         if not self.replay:
             return
         model = self._planner.model()
-        if self._explorer:
+        if self.exploration.directed:
             self._q, self._planned = model.q, model
         else:
-            # ε-greedy is drawn to untried actions only by their initial value.
+            # Nothing but their initial value then draws the agent to untried actions.
             untried = np.where(model.tried, -np.inf, self.initial_value)
             self._q = model.solve(model.replay.reward, untried)

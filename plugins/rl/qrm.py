@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from autrl_bench import Automaton, Bools, Floats, Ints, World, kernel
 
-from .tabular import TabularAgent
+from .tabular import EpsilonAgent
 
 ROUND_SHARE = 0.02
 
 
 @dataclass(kw_only=True)
-class Qrm(TabularAgent):
+class Qrm(EpsilonAgent):
     updates: Literal["all", "possible", "real"]
     transfer: Literal["equivalent", "same"]
     epsilon: Annotated[float, Ge(0), Le(1)]
@@ -30,7 +30,8 @@ class Qrm(TabularAgent):
 
     @property
     def variant(self) -> str:
-        return "model-free, ε-greedy" + ", counterfactual" * (self.updates != "real")
+        named = self._named and f"one-step updates, {self._named.variant}"
+        return (named or "model-free, ε-greedy") + ", counterfactual" * (self.updates != "real")
 
     def setup(self, world: World) -> None:
         self._set_up(world, "qrm")
@@ -48,6 +49,7 @@ class Qrm(TabularAgent):
             self._step()
 
     def automaton_changed(self) -> None:
+        super().automaton_changed()
         old, new, values, counts = self._memory, self._world.memory, self._q, self._counts
         self._q, self._counts = self._blank(len(values))
         if not (old.counts or new.counts) and old.alphabet is new.alphabet:
@@ -89,7 +91,7 @@ class Qrm(TabularAgent):
             env.reset()
             self._running, self._letter = True, -1
         here = env.position
-        state, action, reward, terminated = self._take(self._q, self.epsilon)
+        state, action, reward, terminated = self._take(self._q)
         if len(world.experience.observations) > len(self._q):
             values, counts = self._blank(len(world.experience.observations))
             self._q, self._counts = np.vstack([self._q, values]), np.vstack([self._counts, counts])

@@ -11,14 +11,14 @@ from annotated_types import Ge, Le
 
 from autrl_bench import Planner, World
 
-from .tabular import TabularAgent
+from .tabular import EpsilonAgent
 
 ROUND_SHARE = 0.011
 """Just over the growth at which the planner renews its model."""
 
 
 @dataclass(kw_only=True)
-class RMax(TabularAgent):
+class RMax(EpsilonAgent):
     """Evaluations follow the model without that optimism."""
 
     known_after: Annotated[int, Ge(1)]
@@ -28,7 +28,8 @@ class RMax(TabularAgent):
 
     @property
     def variant(self) -> str:
-        return "planning on a learned model, optimistic"
+        named = f", {self._named.variant}" if self._named else ""
+        return f"planning on a learned model, optimistic{named}"
 
     def setup(self, world: World) -> None:
         self._set_up(world, "r_max")
@@ -37,12 +38,13 @@ class RMax(TabularAgent):
     def train(self) -> None:
         world = self._world
         end = world.steps + ROUND_SHARE * world.steps
-        self._take(self._hopeful, self.epsilon)
+        self._take(self._hopeful)
         while world.steps < end and not world.refit_due():
-            self._take(self._hopeful, self.epsilon)
+            self._take(self._hopeful)
         self._plan()
 
     def automaton_changed(self) -> None:
+        super().automaton_changed()
         self._plan()
 
     def _plan(self) -> None:

@@ -6,10 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from autrl_bench import Agent, Floats, Ints, UserError, World, as_key, is_discrete, vector_key
+from autrl_bench import (
+    Exploration,
+    ExploringAgent,
+    Floats,
+    Ints,
+    Planner,
+    UserError,
+    World,
+    as_key,
+    is_discrete,
+    vector_key,
+)
 
 
-class TabularAgent(Agent):
+class TabularAgent(ExploringAgent):
     """Observations are numbered as in the experience. Those beyond ``_q`` get action 0."""
 
     _q: Floats
@@ -50,13 +61,34 @@ class TabularAgent(Agent):
         """Equal for the observations that share a row."""
         return as_key(observation)
 
-    def _take(self, table: Floats, epsilon: float) -> tuple[int, int, float, bool]:
-        """An ε-greedy step, with ties drawn. Returns its state, action, reward and termination."""
+
+class EpsilonAgent(TabularAgent):
+    """It is ε-greedy as its paper has it, unless the run names an exploration."""
+
+    epsilon: float
+    _named: Exploration | None = None
+
+    def explore_by(self, exploration: Exploration | None) -> None:
+        self._named = exploration
+
+    def _set_up(self, world: World, name: str, in_view: bool = False) -> None:
+        super()._set_up(world, name, in_view)
+        if self._named:
+            self._named.setup(world, self._env, Planner(world))
+
+    def automaton_changed(self) -> None:
+        if self._named:
+            self._named.automaton_changed()
+
+    def _take(self, table: Floats) -> tuple[int, int, float, bool]:
+        """One step, with ties drawn. Returns its state, action, reward and termination."""
         env, rng = self._env, self._world.rng
         if not self._running:
             env.reset()
         state, choices = env.state, list(range(self._world.n_actions))
-        if env.position < len(table) and rng.random() >= epsilon:
+        if self._named and (chosen := self._named.choose()) is not None:
+            choices = [chosen]
+        elif env.position < len(table) and (self._named or rng.random() >= self.epsilon):
             values = table[env.position, state].tolist()
             best = max(values)
             choices = [action for action in choices if values[action] == best]

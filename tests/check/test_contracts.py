@@ -8,7 +8,7 @@ import pytest
 
 import autrl_bench
 from autrl_bench.check import check
-from autrl_bench.config.composition import KINDS
+from autrl_bench.config.kinds import KINDS
 from autrl_bench.utils.paths import CONF
 
 BUILT_IN = [f"{group}={path.stem}" for group in KINDS for path in (CONF / group).glob("*.yaml")]

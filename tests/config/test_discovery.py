@@ -16,7 +16,8 @@ from autrl_bench import Automaton, Fit, Learner, UserError
 from autrl_bench import list as listing
 from autrl_bench.check import __main__ as checker
 from autrl_bench.config import discovery
-from autrl_bench.config.composition import KINDS, compose
+from autrl_bench.config.composition import compose
+from autrl_bench.config.kinds import KINDS
 from autrl_bench.fit import fit
 from autrl_bench.utils.paths import CONF
 
@@ -161,6 +162,7 @@ def test_the_guide_works_as_written(tmp_path, main, capsys):
     assert "add --config-dir mine." in main("task=fetch")[2]
     mine = ["--config-dir", "mine", "task=fetch"]
     assert command(checker, capsys, *mine, "alphabet=arrivals")[0] == 0
+    assert command(checker, capsys, *mine, "exploration=least_tried")[0] == 0
     assert command(checker, capsys, *mine, "learner=switch")[0] == 1
     assert "Solved after" in main(*mine, "alphabet=arrivals", "learner=switch")[1]
 

@@ -71,7 +71,7 @@ def test_checkpoints_change_nothing(method, tmp_path, monkeypatch):
     "method",
     [
         ["task=bandit"],
-        ["task=hallway", "learner=sat", "rl.replay=false", "rl.exploration=epsilon"],
+        ["task=hallway", "learner=sat", "rl.replay=false", "exploration=epsilon"],
         ["task=hallway", "learner=oracle"],
         ["task=key_door_continuous", *DQN],
         ["task=bandit", *DQN, "rl.replay=false", "rl.buffer_size=70", "learner=none"],

@@ -11,6 +11,7 @@ import autrl_bench
 from autrl_bench import UserError
 from autrl_bench.config.composition import compose
 from autrl_bench.config.instantiate import build
+from autrl_bench.config.kinds import KINDS
 from autrl_bench.fit import fit
 from autrl_bench.play import main as play
 from autrl_bench.report import make_report
@@ -74,9 +75,8 @@ def test_another_runs_folder_is_never_overwritten(copy):
 
 def test_plain_objects_give_what_their_configs_give(run, tmp_path):
     def objects():
-        return {
-            group: build(compose()[group], group) for group in ("task", "learner", "rl", "alphabet")
-        }
+        config = compose()
+        return {group: build(config[group], group) for group in KINDS}
 
     mine = autrl_bench.run(seed=0, folder=tmp_path, **objects())
     assert mine.curve == run.curve
@@ -174,14 +174,6 @@ def test_a_pickled_policy_is_refused(copy):
     np.savez(copy / "policy.npz", values=np.array([{}], object))
     with pytest.raises(UserError, match="damaged"):
         autrl_bench.load(copy).evaluate()
-
-
-def test_a_run_that_left_out_a_behaviour_since_deleted_still_loads(tmp_path):
-    run = autrl_bench.run("rl.without=[runs]", folder=tmp_path)
-    result = json.loads((tmp_path / "result.json").read_bytes())
-    result["config"]["rl"]["without"].append("partway")
-    (tmp_path / "result.json").write_text(json.dumps(result))
-    assert autrl_bench.load(tmp_path).evaluate().score == run.final_score
 
 
 def test_an_attribute_error_in_loading_is_not_hidden(tmp_path):

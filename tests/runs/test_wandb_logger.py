@@ -129,8 +129,13 @@ def test_a_sweep_agents_run_reports_to_its_sweep(default_mode, agent, main, tmp_
         return init(mode="offline", settings=settings, **options)
 
     monkeypatch.setattr(wandb, "init", never_online)
-    parameters = {"task": "bandit", "rl.epsilon": 1e-05, "stop_when_solved": True, "label": "a b"}
-    parameters |= {"+method": "rpni", "rl": {"episodes_per_round": None, "detour_share": 0.25}}
+    parameters = {
+        "task": "bandit",
+        "rl.initial_value": 1e-05,
+        "stop_when_solved": True,
+        "label": "a b",
+    }
+    parameters |= {"+method": "rpni", "rl": {"episodes_per_round": None, "learning_rate": 0.25}}
     arguments = agent(parameters)
     status, _, errors = main(*arguments, "hydra.run.dir=run")
     wandb.teardown()
@@ -138,7 +143,9 @@ def test_a_sweep_agents_run_reports_to_its_sweep(default_mode, agent, main, tmp_
     assert "Ignoring" not in errors
     run, (record, *_) = autrl_bench.load(tmp_path / "run"), of_type(tmp_path / "run", "run")
     assert (record.sweep_id, record.run_id, record.project) == ("abc", "r1", "theirs")
-    options = [run.config["rl"][key] for key in ("epsilon", "episodes_per_round", "detour_share")]
+    options = [
+        run.config["rl"][key] for key in ("initial_value", "episodes_per_round", "learning_rate")
+    ]
     assert (options, run.learner, run.label) == ([1e-05, None, 0.25], "rpni", "a b")
     summary = values(item for each in of_type(run.folder, "summary") for item in each.update)
     assert summary["objective"] == run.steps_to_solve

@@ -12,7 +12,7 @@ from autrl_bench.runs.objective import objective
 
 TUNE = ["-m", "hydra/sweeper=optuna", "hydra/launcher=basic", "hydra.sweep.dir=s", "task=bandit"]
 TUNE += ["hydra.sweeper.n_trials=3", "budget=400", "seed=0,1"]
-RANGE = "rl.detour_share=interval(0.1,0.9)"
+RANGE = "exploration.detour_share=interval(0.1,0.9)"
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +26,7 @@ def test_each_trial_is_judged_over_its_seeds_and_none_is_run_twice(main, tmp_pat
     trials = {}
     for path in tmp_path.glob("s/*/result.json"):
         result = json.loads(path.read_text())
-        returns = trials.setdefault(result["config"]["rl"]["detour_share"], {})
+        returns = trials.setdefault(result["config"]["exploration"]["detour_share"], {})
         returns[result["seed"]] = -result["final_return"]
     assert [sorted(seeds) for seeds in trials.values()] == [[0, 1]] * 3
     means = {share: fmean(seeds.values()) for share, seeds in trials.items()}
@@ -34,7 +34,9 @@ def test_each_trial_is_judged_over_its_seeds_and_none_is_run_twice(main, tmp_pat
     assert {float(share): float(mean) for share, mean in printed} == pytest.approx(means, abs=1e-5)
     best = yaml.safe_load((tmp_path / "s/optimization_results.yaml").read_text())
     assert (
-        means[best["best_params"]["rl.detour_share"]] == best["best_value"] == min(means.values())
+        means[best["best_params"]["exploration.detour_share"]]
+        == best["best_value"]
+        == min(means.values())
     )
 
     status, output, _ = main(*TUNE, RANGE, "objective=return")
@@ -43,7 +45,7 @@ def test_each_trial_is_judged_over_its_seeds_and_none_is_run_twice(main, tmp_pat
 
 @pytest.mark.parametrize(
     ("space", "counts"),
-    [([RANGE], [3, 3, 5]), (["hydra/sweeper/sampler=grid", "rl.epsilon=0.1,0.2"], [2] * 3)],
+    [([RANGE], [3, 3, 5]), (["hydra/sweeper/sampler=grid", "rl.initial_value=0.1,0.2"], [2] * 3)],
 )
 def test_a_stored_study_gets_only_the_trials_that_it_lacks(space, counts, main, tmp_path):
     stored = ["hydra.sweeper.storage=sqlite:///study.db", "hydra.sweeper.study_name=mine"]
@@ -78,7 +80,7 @@ def test_a_failed_run_fails_its_trial(main, monkeypatch):
     [
         (TUNE, "nothing to tune"),
         ([*TUNE, RANGE, "hydra.sweeper.direction=maximize"], "is a cost"),
-        ([*TUNE, "rl.detour_share=interval(2.0,3.0)"], "rl.detour_share=2."),
+        ([*TUNE, "exploration.detour_share=interval(2.0,3.0)"], "exploration.detour_share=2."),
         ([*TUNE, RANGE, "hydra.sweeper.n_jobs=0"], "n_jobs=0: should be at least 1"),
         ([*TUNE, RANGE, "hydra.sweeper.storage=x", "hydra.sweeper.study_name=a"], "cannot be used"),
         (["-m", "hydra.launcher.n_jobs=0"], "n_jobs=0: should be at least 1"),

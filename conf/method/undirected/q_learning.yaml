@@ -2,9 +2,10 @@
 # Q-learning with any learner: ε-greedy, with no optimism and no planning.
 defaults:
   - override /rl: q_learning
+  - override /exploration: epsilon
 
 rl:
   replay: false
-  exploration: epsilon
-  epsilon: 0.2
   initial_value: 0.0
+exploration:
+  epsilon: 0.2

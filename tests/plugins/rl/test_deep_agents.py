@@ -28,7 +28,7 @@ QUICK = {
     "recurrent_ppo": [*SMALL_ROUNDS, "rl.allow_automaton=true"],
 }
 DEEP = [name for name in QUICK if QUICK[name]]
-PLAIN_DQN = "rl=dqn rl.replay=false rl.exploration=epsilon rl.epsilon_steps=500"
+PLAIN_DQN = "rl=dqn rl.replay=false exploration=epsilon exploration.decay_steps=500"
 SHORT_HALLWAY = ["task=hallway", "task.map=NSF", "task.horizon=7"]
 
 

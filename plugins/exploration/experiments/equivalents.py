@@ -5,8 +5,9 @@ from itertools import chain
 
 import numpy as np
 
-from autrl_bench.exploration.trials import FAILURES, FORBIDDEN, Programme, Router, Trial
-from autrl_bench.utils.arrays import Bools, Floats
+from autrl_bench import Bools, Floats
+
+from .trials import FAILURES, FORBIDDEN, Programme, Router, Trial
 
 EXCURSION = 0.85
 """The share of an episode's spare steps that an excursion takes."""

@@ -7,8 +7,9 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from autrl_bench.exploration.trials import FAILURES, FORBIDDEN, Router, Trial
-from autrl_bench.utils.arrays import Floats, Ints
+from autrl_bench import Floats, Ints
+
+from .trials import FAILURES, FORBIDDEN, Router, Trial
 
 MOST_LANDMARKS, CONFIRMATIONS = 16, 5
 """The search gives up beyond that many, and ends once they alone have paid by this many routes."""

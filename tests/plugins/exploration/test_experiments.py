@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 import pytest
+from autrl_bench.plugins.exploration.experiments import explorer as experiments
+from autrl_bench.plugins.exploration.experiments.landmarks import find_landmarks
 
 import autrl_bench
 from autrl_bench.config.composition import compose
-from autrl_bench.exploration import experiments
-from autrl_bench.exploration.landmarks import find_landmarks
 from autrl_bench.runs.assembly import assemble
 
 MAP = "A.......B/........./...C...../.X......./....S..../......X../.....A.../........./B.......C"
@@ -52,8 +52,9 @@ def test_classes_are_found_under_slips(seed):
     assert classes(run.world.classes.labels) == sorted(sorted(cells(each)) for each in "ABC")
 
 
-def test_a_behaviour_can_be_left_out():
-    run = training("task.legend={X: floor}", "rl.without=[experiments]", "budget=3000")
+@pytest.mark.parametrize("choice", ["exploration=directed", "exploration.without=[experiments]"])
+def test_experiments_can_be_left_out(choice):
+    run = training("task.legend={X: floor}", choice, "budget=3000")
     run.run()
     assert run.world.experience.steps["reward"].any() and not run.world.classes.labels
 

@@ -5,15 +5,15 @@ The learner sees these episodes like any others, and gets the classes that they 
 
 from collections.abc import Iterator
 from itertools import chain, groupby, permutations
+from typing import Any
 
 import numpy as np
 
-from autrl_bench.core.memory import AutomatonMemory
-from autrl_bench.exploration.equivalents import ClassSearch
-from autrl_bench.exploration.landmarks import find_landmarks
-from autrl_bench.exploration.navigation import Navigator
-from autrl_bench.exploration.trials import Programme, Router, Trial
-from autrl_bench.utils.arrays import Floats
+from autrl_bench import Explorer, Floats, Planner, ProductEnv, World
+
+from .equivalents import ClassSearch
+from .landmarks import find_landmarks
+from .trials import Programme, Router, Trial
 
 MAP_SIZE, POWER, MOST_STEPS = 120, 6, 50.0
 """With that many observations, experiments take a step to each other step. The ratio goes with this
@@ -48,50 +48,45 @@ def programme(router: Router) -> Programme:
     yield from ClassSearch(router, classes, len(classes) - 1, control).programme()
 
 
-class Experiments:
-    """Which episodes the programme gets, and how each of its tests went."""
+class Experimenter(Explorer):
+    """Decides which episodes the programme gets, and judges how each of its tests went."""
 
-    def __init__(self, navigator: Navigator) -> None:
-        self.best: list[int] = []
-        """The steps of the episode that won most kinds of payment soonest."""
+    def __init__(self, world: World, env: ProductEnv, planner: Planner, **options: Any) -> None:
+        super().__init__(world, env, planner, **options)
         self.trial: Trial | None = None
-        self._refutations = 0
-        self._navigator, self._world, self._env = navigator, navigator.world, navigator.env
-        self._router = Router(navigator)
+        self._refutations = int(world.memory.from_words)
+        self._router = Router(self)
         self._programme: Programme | None = None
-        self._kinds, self._credit, self._again_from, self._sought = 0, 0.0, 0.0, "landmark"
+        self._credit, self._again_from, self._sought = 0.0, 0.0, "landmark"
 
-    def payments(self, steps: list[int]) -> list[int]:
-        """When each amount above the ordinary was first paid."""
-        rewards = self._world.experience.steps["reward"][steps]
-        won = np.flatnonzero(rewards > self._world.memory.step_rewards.ordinary)
-        return sorted(won[np.unique(rewards[won], return_index=True)[1]].tolist())
+    @property
+    def experimenting(self) -> bool:
+        return self.trial is not None
 
     def episode_ended(self, steps: list[int]) -> None:
-        experience, won = self._world.experience, self.payments(steps)
-        if won and (len(won), -won[-1]) > (self._kinds, 1 - len(self.best)):
-            self._kinds, self.best = len(won), steps[: won[-1] + 1]
-            self._router.best = experience.steps["move"][self.best]
+        super().episode_ended(steps)
+        world = self.navigator.world
         if self.trial:
             self._judge(self.trial, steps)
             self.trial, self._credit = None, self._credit - len(steps)
-        elif self.best:
+        elif self.best.steps:
             lost = self._sought == "landmark" and self._refutations >= REFUTATIONS
-            size = len(experience.observations) / MAP_SIZE
+            size = len(world.experience.observations) / MAP_SIZE
             rate = max(min(MOST_STEPS, size**POWER), WHEN_LOST * lost)
-            self._credit = min(self._credit + rate * len(steps), max(1, rate) * self._world.horizon)
-        self._refutations *= not won
+            self._credit = min(self._credit + rate * len(steps), max(1, rate) * world.horizon)
+        self._refutations *= not self.best.payments(steps)
 
     def automaton_changed(self) -> None:
         """Once the landmarks are known, a new memory is worth an episode to try it."""
-        self._refutations += isinstance(self._world.memory, AutomatonMemory)
+        super().automaton_changed()
+        self._refutations += self.navigator.world.memory.from_words
         if self._sought != "landmark":
             self._credit = min(self._credit, 0.0)
 
     def experiment(self) -> Iterator[int]:
         """The next one, if it is due."""
-        world, path = self._world, self._env.path
-        if not self.best or self._credit < len(self.best) or world.steps < self._again_from:
+        world, path, best = self.navigator.world, self.navigator.env.path, self.best.steps
+        if not best or self._credit < len(best) or world.steps < self._again_from:
             return
         if not self._ready():
             return
@@ -104,7 +99,7 @@ class Experiments:
         self.trial, self._sought = trial, trial.seeks
         # On a small map most steps go on other things, which need the memory up to date.
         if trial.seeks == "class" and len(world.experience.observations) > MAP_SIZE:
-            self._env.defer_mispredictions()
+            self.navigator.env.defer_mispredictions()
         yield from trial.actions
         trial.finished = True
         self._judge(trial, path)
@@ -114,7 +109,7 @@ class Experiments:
     def _ready(self) -> bool:
         """Whether likely moves lead to the best episode's payment, since luck cannot be tested;
         and, before classes are sought, to no action that is untried."""
-        model, last, here = self._navigator.model(), self._router.best[-1], self._env.position
+        model, last, here = self.navigator.model(), self.best.moves[-1], self.navigator.env.position
         if last >= len(model.move_chance) or here >= model.shape[0]:
             return False
         traces, payment = model.replay.traces, np.zeros(model.shape[::2])
@@ -130,8 +125,8 @@ class Experiments:
 
     def _judge(self, trial: Trial, steps: list[int]) -> None:
         if not len(trial.moves):
-            won = self.payments(steps)
-            trial.paid = len(won) >= self._kinds
-            trial.moves = self._world.experience.steps["move"][
+            won = self.best.payments(steps)
+            trial.paid = len(won) >= self.best.amounts
+            trial.moves = self.navigator.world.experience.steps["move"][
                 steps[: won[-1] + 1 if trial.paid else None]
             ]

@@ -6,8 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from autrl_bench.exploration.navigation import Navigator, Walk
-from autrl_bench.utils.arrays import Bools, Floats, Ints
+from autrl_bench import Bools, Explorer, Floats, Ints, Walk
 
 FORBIDDEN, AVOIDED, UNKNOWN = 1e-6, 0.3, 0.9
 """The weight of an observation that would spoil a test, of one that may, and of an untested one."""
@@ -33,11 +32,16 @@ Programme = Generator[Trial, None, None]
 
 
 class Router:
-    """``best`` has the moves of the shortest paid episode, which the explorer keeps up to date."""
+    """Builds the routes of tests, for one explorer."""
 
-    def __init__(self, navigator: Navigator) -> None:
-        self.best: Ints = np.zeros(0, int)
-        self.navigator, self.world = navigator, navigator.world
+    def __init__(self, explorer: Explorer) -> None:
+        self._best, self.navigator = explorer.best, explorer.navigator
+        self.world = self.navigator.world
+
+    @property
+    def best(self) -> Ints:
+        """The moves of the best episode so far."""
+        return self._best.moves
 
     def targets(self, moves: Ints) -> list[int]:
         return list(self.world.experience.moves["target"][moves].tolist())

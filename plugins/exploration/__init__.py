@@ -1,0 +1,1 @@
+"""Which steps of training leave the agent's policy, and for what."""

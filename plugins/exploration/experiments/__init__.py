@@ -1,0 +1,1 @@
+"""Experiments that find which observations a payment needs, on large maps."""
