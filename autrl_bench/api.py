@@ -8,13 +8,18 @@ from autrl_bench.core.agent import Agent
 from autrl_bench.core.alphabet import Alphabet, Named
 from autrl_bench.core.code_length import CodeLength
 from autrl_bench.core.experience import Experience
-from autrl_bench.core.factors import PAID, Counter, EdgeList, Factors, Rows, Term
+from autrl_bench.core.factor import Factor
+from autrl_bench.core.factors import Factors
 from autrl_bench.core.finite_task import FiniteTask, Pixels
 from autrl_bench.core.learner import Fit, Learner, Limit, Prior, Status
+from autrl_bench.core.machines import Counter, EdgeList, Term
 from autrl_bench.core.memory import Memory
+from autrl_bench.core.memory_kind import MemoryKind, Search
+from autrl_bench.core.rows import PAID, Event, Rows
 from autrl_bench.core.tabular_mdp import Dynamics, Outcome
 from autrl_bench.core.task import GAMMA, Task
 from autrl_bench.core.traces import Traces
+from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.core.world import BudgetSpent, ProductEnv, World
 from autrl_bench.evaluation.memoryless import needs_memory
 from autrl_bench.exploration.directed import Behaviour, Explorer
@@ -50,10 +55,12 @@ __all__ = [
     "Counter",
     "Dynamics",
     "EdgeList",
+    "Event",
     "Experience",
     "Exploration",
     "Explorer",
     "ExploringAgent",
+    "Factor",
     "FactorLearner",
     "Factors",
     "FiniteTask",
@@ -63,6 +70,7 @@ __all__ = [
     "Learner",
     "Limit",
     "Memory",
+    "MemoryKind",
     "Model",
     "Named",
     "Navigator",
@@ -77,12 +85,14 @@ __all__ = [
     "Rows",
     "Run",
     "Sample",
+    "Search",
     "Status",
     "Task",
     "Teacher",
     "Term",
     "Traces",
     "UserError",
+    "Vocabulary",
     "Walk",
     "World",
     "accumulate",

@@ -41,7 +41,8 @@ _BLANK = "autrl_bench_blank"
 class _Catalogue:
     def __init__(self, config_dir: str | Path | None = None) -> None:
         self._loader, self._folders = config_loader(config_dir), config_folders(config_dir)
-        defaults = [{group: None} for group in dict.fromkeys([*OPTIONAL, *KINDS])]
+        chosen_by_files = [group for group, owner in OPTIONAL.items() if owner]
+        defaults = [{group: None} for group in dict.fromkeys([*chosen_by_files, *KINDS])]
         ConfigStore.instance().store(_BLANK, {"defaults": [*defaults, "_self_"]})
         self._repository = CachingConfigRepository(self._loader.repository)
 

@@ -1,14 +1,19 @@
 """Plugins wired to the loop: a run without its files."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import prod
 
 from autrl_bench.automata.automaton import Automaton
 from autrl_bench.core.agent import Agent
 from autrl_bench.core.alphabet import Alphabet
+from autrl_bench.core.factor import Factor
 from autrl_bench.core.finite_task import check_task
-from autrl_bench.core.learner import Learner, checked_prior
-from autrl_bench.core.memory import AutomatonMemory, Memory
+from autrl_bench.core.learner import Learner, Prior, checked_prior
+from autrl_bench.core.memory import Memory
+from autrl_bench.core.memory_kind import MOST_SHOWN, MemoryKind, given_factors, shows_a_number
 from autrl_bench.core.task import Task
+from autrl_bench.core.vector_memory import WithVector
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.core.world import World, blaming
 from autrl_bench.evaluation.criterion import Target
@@ -47,6 +52,7 @@ class Training:
         relearning: Relearning,
         *,
         exploration: Exploration | None = None,
+        kinds: Sequence[MemoryKind] = (),
         seed: int,
         budget: int,
         solved_score: float,
@@ -56,9 +62,11 @@ class Training:
     ) -> None:
         check_task(task)
         equip(agent, exploration)
-        vocabulary = Vocabulary(task)
+        vocabulary, prior = Vocabulary(task), checked_prior(learner)
+        given = given_factors(kinds, vocabulary)
+        if not all(map(shows_a_number, given)):
+            vocabulary, given = _with_vector(task, given, prior), []
         alphabets = _that_read(alphabet, vocabulary)
-        prior = checked_prior(learner)
         if prior is not None:
             automaton, max_states = prior.automaton, prior.automaton.n_states
             alphabets = [prior.alphabet or alphabets[0]]
@@ -66,7 +74,9 @@ class Training:
             raise UserError("learner.max_states must be a number in a run: agents size by it")
         else:
             automaton, max_states = Automaton.trivial(), learner.most_memory_states
-        memory = AutomatonMemory(vocabulary, alphabets[0], automaton)
+        memory = Memory.of(vocabulary, alphabets[0], automaton)
+        memory = replace(memory, factors=replace(memory.factors, given=tuple(given)))
+        learned = [kind for kind in kinds if kind.factor]
 
         self.on_evaluation: list[Callable[[CurvePoint], None]] = []
         self.on_refit: list[Callable[[Refit], None]] = []
@@ -75,9 +85,15 @@ class Training:
             task,
             memory,
             lambda world: Modeller(
-                world, learner, alphabets, relearning, self.on_refit, agent.plays_cautiously
+                world,
+                learner,
+                alphabets,
+                relearning,
+                self.on_refit,
+                agent.plays_cautiously,
+                learned,
             ),
-            max_states=max_states,
+            max_states=max_states * prod(each.size for each in given),
             budget=budget,
             seed=seed,
         )
@@ -93,12 +109,27 @@ class Training:
         )
         agent.setup(self.world)
 
+    @property
+    def remembers_beyond_states(self) -> bool:
+        """Whether the policy goes by more of the history than the memory's number shows."""
+        return self.agent.recurrent or self.world.memory.vector is not None
+
     def run(self) -> None:
         try:
             with blaming(rl=self.agent, task=self.task), seeded_globals(self._seed):
                 autrl(self.world, self.agent, self.modeller, self.monitor)
         finally:
             self.world.close()
+
+
+def _with_vector(task: Task, given: list[Factor], prior: Prior | None) -> Vocabulary:
+    if len(given) > 1 or prior is None or prior.automaton.n_states > 1:
+        name = next(each.name for each in given if not shows_a_number(each))
+        raise UserError(
+            f"the {name} shows real numbers or more than {MOST_SHOWN:,} values, so it must be the"
+            " only memory: run it with learner=none"
+        )
+    return Vocabulary(WithVector(task, given[0]))
 
 
 def _target(task: Task, solved_score: float, stated: Target | None) -> Target | None:

@@ -7,6 +7,7 @@ defaults:
   - exploration: null  # an agent's file may choose one, if it comes after this line
   - rl: q_learning
   - alphabet: auto
+  - memory: null  # a kind to give the agent, or for mdl to choose beside its own
   - override hydra/launcher: joblib
 
 seed: 0

@@ -1,5 +1,6 @@
 """Test a plugin against its contract: ``from autrl_bench.check import check``."""
 
+import re
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -58,7 +59,8 @@ def each_finding(
     task, sound = None, True
     for group in (group for group in KINDS if group in groups):
         subject = Subject(group, config, objects, task, task or Errand())
-        checks = import_module(f"{__name__}.{KINDS[group].lower()}s").CHECKS
+        kind = re.sub(r"\B(?=[A-Z])", "_", KINDS[group]).lower()
+        checks = import_module(f"{__name__}.{kind}s").CHECKS
         failed: set[str] = set()
         for each in [builds, *checks]:
             finding = attempt(subject.title, each, subject, cpu_limit)

@@ -14,7 +14,7 @@ from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, crash, globa
 from autrl_bench.check.probes import Errand, errands, new_world
 from autrl_bench.core.agent import Agent, checked_policy
 from autrl_bench.core.learner import Prior
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.task import Task
 from autrl_bench.core.world import BudgetSpent, World, blaming
 from autrl_bench.evaluation.evaluator import Evaluator
@@ -69,7 +69,7 @@ class _Trial:
 
     def adopt(self, automaton: Automaton) -> None:
         memory = self.world.memory
-        self.world.adopt(AutomatonMemory(memory.vocabulary, memory.alphabet, automaton))
+        self.world.adopt(Memory.of(memory.vocabulary, memory.alphabet, automaton))
         self.agent.automaton_changed()
 
 

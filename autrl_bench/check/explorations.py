@@ -6,7 +6,7 @@ from autrl_bench.automata.automaton import Automaton
 from autrl_bench.check.findings import Doubt, Subject, global_seed, require
 from autrl_bench.check.probes import Errand, errands, new_world
 from autrl_bench.core.learner import Prior
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.task import Task
 from autrl_bench.planning.value_iteration import Planner
 from autrl_bench.utils.errors import UserError, brief
@@ -28,7 +28,7 @@ class _Trial:
 
     def adopt(self, automaton: Automaton) -> None:
         memory = self.world.memory
-        self.world.adopt(AutomatonMemory(memory.vocabulary, memory.alphabet, automaton))
+        self.world.adopt(Memory.of(memory.vocabulary, memory.alphabet, automaton))
         self._exploration.automaton_changed()
 
     def _step(self) -> int | None:

@@ -14,7 +14,7 @@ from autrl_bench.automata.automaton import Automaton
 from autrl_bench.core.alphabet import Alphabet, Named
 from autrl_bench.core.finite_task import FiniteTask
 from autrl_bench.core.learner import Prior
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.tabular_mdp import Outcome
 from autrl_bench.core.task import Task
 from autrl_bench.core.vocabulary import Vocabulary
@@ -103,7 +103,7 @@ def errands() -> list[Task]:
 
 
 def new_world(task: Task, prior: Prior, *, max_states: int, budget: int, seed: int) -> World:
-    memory = AutomatonMemory(Vocabulary(task), prior.alphabet or Places(), prior.automaton)
+    memory = Memory.of(Vocabulary(task), prior.alphabet or Places(), prior.automaton)
     return World(task, memory, max_states=max_states, budget=budget, seed=seed)
 
 

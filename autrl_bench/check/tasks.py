@@ -17,7 +17,7 @@ from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, global_seed,
 from autrl_bench.check.probes import Step, random_actions, steps
 from autrl_bench.core.alphabet import Alphabet
 from autrl_bench.core.finite_task import FiniteEnv, FiniteTask, check_task
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.task import Task
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.core.world import blaming, checked_reward
@@ -239,7 +239,7 @@ def automaton_gives_the_rewards(subject: Subject) -> None:
         raise Skip("it has neither")
     if not isinstance(labelling, Alphabet) or not isinstance(automaton, Automaton | None):
         raise Unmet("labelling() must return an Alphabet, and true_automaton() an Automaton.")
-    memory = AutomatonMemory(Vocabulary(task), labelling, automaton or Automaton.trivial())
+    memory = Memory.of(Vocabulary(task), labelling, automaton or Automaton.trivial())
     rewards = defaultdict[tuple[int, int, float], list[float]](list)
     # The guide sees the state, so where that decides the reward it is luckier than any agent.
     for episode in _episodes(task, task.make_env(), guided=not _hides_rewards(task)):

@@ -23,12 +23,21 @@ from autrl_bench.config.discovery import (
     refuse_clashes,
 )
 from autrl_bench.config.hydra_internals import ConfigLoaderImpl, create_config_search_path
-from autrl_bench.config.kinds import KINDS, OPTIONAL, key_hint
+from autrl_bench.config.kinds import KINDS, OPTIONAL
 from autrl_bench.config.loader import Loader
 from autrl_bench.config.quoting import as_typed, quoted
 from autrl_bench.config.resolvers import register_resolvers
 from autrl_bench.utils.errors import UserError, did_you_mean
 from autrl_bench.utils.paths import CONF
+
+_AGENTS_EXPLORATION = {
+    "autrl_bench.plugins.rl.q_learning.QLearning": "epsilon",
+    "autrl_bench.plugins.rl.dqn.DQN": "epsilon_decay",
+}
+"""The agents under which exploration's options can be set, with what ``epsilon`` means there."""
+_UNDER_THE_AGENT = {key: key for key in ("detour_share", "shortcuts", "without", "epsilon")} | {
+    "epsilon_steps": "decay_steps"
+}
 
 
 def compose(
@@ -94,7 +103,8 @@ def load_config(
     mode: RunMode = RunMode.RUN,
 ) -> DictConfig:
     """The whole config, with its ``hydra`` node. Hydra's errors become ``UserError``."""
-    overrides = as_typed(without_plus(overrides))
+    shorthand = rf"^(?=rl\.({'|'.join([*_UNDER_THE_AGENT, 'exploration'])})=)"
+    overrides = as_typed([re.sub(shorthand, "++", each) for each in without_plus(overrides)])
     try:
         with _current_hydra():
             return loader.load_configuration(config_name, overrides, mode)
@@ -121,7 +131,7 @@ def load_config(
         if key and others != overrides:
             whole = load_config(loader, config_name, others, mode)
             keys = set(_keys(whole if key.startswith("hyd") else job_config(whole))) - {key}
-            message = f"unknown key '{key}'.{key_hint(key, keys)}"
+            message = f"unknown key '{key}'.{did_you_mean(key, keys)}"
         elif override := getattr(error, "override", None):
             message = f"cannot read '{override}' as key=value: {message.partition(' See http')[0]}"
         raise UserError(message) from error
@@ -153,7 +163,27 @@ def job_config(whole: DictConfig) -> DictConfig:
         if name is not None and isinstance(node, DictConfig):
             with open_dict(node):
                 node["_name_"] = name
+    if isinstance(agent := config.get("rl"), DictConfig):
+        with open_dict(config):
+            _move_exploration(agent, config)
     return config
+
+
+def _move_exploration(agent: DictConfig, config: DictConfig) -> None:
+    """Such as ``rl.epsilon`` to ``exploration.epsilon``, if that exploration has the option."""
+    greedy = _AGENTS_EXPLORATION.get(agent.get("_target_"))
+    if greedy is None:
+        return
+    if (kind := agent.pop("exploration", None)) is not None:
+        if kind not in ("directed", "epsilon"):
+            raise UserError(f"rl.exploration is directed or epsilon. Try exploration={kind}")
+        name = greedy if kind == "epsilon" else "experiments"
+        config.exploration = compose([f"exploration={name}"]).exploration
+    for key, option in _UNDER_THE_AGENT.items():
+        if key in agent:
+            value = agent.pop(key)
+            if option in config.get("exploration", ()):
+                config.exploration[option] = value
 
 
 def plain(node: Mapping[Any, Any]) -> dict[str, Any]:

@@ -10,21 +10,12 @@ KINDS = {
     "rl": "Agent",
     "alphabet": "Alphabet",
     "exploration": "Exploration",
+    "memory": "MemoryKind",
 }
 """Each config group, and the public class that its plugins derive from."""
 
-OPTIONAL = {"exploration": "rl"}
-"""The groups that a run may lack, each with the group whose plugin's file chooses its default."""
-
-_MOVED = {
-    "rl.exploration": "exploration=experiments (the default) or exploration=epsilon, and for dqn's"
-    " falling ε exploration=epsilon_decay",
-    "rl.detour_share": "exploration.detour_share",
-    "rl.shortcuts": "exploration.shortcuts",
-    "rl.without": "exploration.without",
-    "rl.epsilon": "exploration.epsilon, with exploration=epsilon",
-    "rl.epsilon_steps": "exploration.decay_steps, with exploration=epsilon_decay",
-}
+OPTIONAL = {"exploration": "rl", "memory": ""}
+"""The groups that a run may lack, each with any group whose plugin's file chooses its default."""
 
 
 def groups_of(config: Container[str]) -> list[str]:
@@ -37,8 +28,3 @@ def refuse_other_kinds(groups: Collection[str]) -> None:
         if group not in KINDS:
             hint = did_you_mean(group, KINDS) or f" The kinds are: {', '.join(KINDS)}."
             raise UserError(f"'{group}' is no kind of plugin.{hint}")
-
-
-def key_hint(key: str, known: Collection[str]) -> str:
-    """As ``did_you_mean``, but an option that has moved gets its new spelling."""
-    return f" It is now {_MOVED[key]}." if key in _MOVED else did_you_mean(key, known)

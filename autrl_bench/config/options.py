@@ -8,7 +8,6 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from autrl_bench.config.kinds import key_hint
 from autrl_bench.utils.errors import UserError, did_you_mean
 
 _RULES = ConfigDict(extra="forbid", arbitrary_types_allowed=True, allow_inf_nan=False)
@@ -24,7 +23,7 @@ def checked_options(
     parameters = {name: p for name, p in _parameters(target).items() if name not in supplied}
     for key in values:
         if key not in parameters:
-            hint = key_hint(f"{prefix}{key}", [prefix + name for name in parameters])
+            hint = did_you_mean(f"{prefix}{key}", (prefix + name for name in parameters))
             known = f" The options are: {', '.join(parameters) or 'none'}."
             raise UserError(f"unknown key '{prefix}{key}'.{hint or known}")
     for name, parameter in parameters.items():

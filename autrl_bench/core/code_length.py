@@ -56,19 +56,23 @@ def code_lengths(counts: Ints, context: Ints) -> tuple[Floats, Bools]:
     return whole - np.bincount(context, parts), np.bincount(context, mixed) > 0
 
 
-def groupings(parts: list[Ints]) -> list[Ints]:
-    """Each state's group, going by no machine, by each alone, and so on up to all of them."""
-    telling = [part for part in parts if part.any()]
+def groupings(digits: list[Ints]) -> list[Ints]:
+    """Each state's group, going by no digit, by any one or two, and by the first three or more."""
+    telling = [digit for digit in digits if digit.any()]
+    choices = [some for size in range(3) for some in combinations(telling, size)]
+    choices += [tuple(telling[:size]) for size in range(3, len(telling) + 1)]
     return [
-        reduce(lambda group, part: group * (part.max() + 1) + part, some, 0 * parts[0])
-        for size in range(len(telling) + 1)
-        for some in combinations(telling, size)
+        reduce(lambda group, digit: group * (digit.max() + 1) + digit, some, 0 * digits[0])
+        for some in choices
     ]
 
 
 def grouped(counts: Ints, group: Ints) -> Ints:
-    """``counts[i, state]``, summed over each group of states."""
-    return counts @ (group[:, None] == np.arange(group.max() + 1))
+    """``counts[..., state]``, summed over each group of states."""
+    size, n_rows = group.max() + 1, counts.size // len(group)
+    cells = np.arange(n_rows)[:, None] * size + group
+    sums = np.bincount(cells.ravel(), counts.ravel(), n_rows * size)
+    return sums.reshape(*counts.shape[:-1], size).astype(counts.dtype)
 
 
 class CodeLength:

@@ -1,183 +1,128 @@
-"""The machines of a factored memory. They read all of a step's letters at once."""
+"""A list of factors as one machine, whose state an agent sees as one number."""
 
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from autrl_bench.automata.walk import accumulate
-from autrl_bench.core.relabelling import states_before
-from autrl_bench.core.trace_encoder import TraceEncoder
-from autrl_bench.utils.arrays import Bools, Ints
+from autrl_bench.core.factor import Branches, Factor
+from autrl_bench.core.machines import Counter, EdgeList, WordAutomaton
+from autrl_bench.core.rows import Event, Rows
+from autrl_bench.utils.arrays import Ints
 
-PAID = "(paid)"
-"""The letter of every step whose reward is above 0."""
-SIGNS = ("0", "+", "-")
-"""What agents see of a count, by ``sign % 3``."""
+_LEARNED = ("rewards", "outcomes")
 
 
-class Rows:
-    """Each kind of step is a row: an episode's start at each observation, each move unpaid, and
-    each move paid. ``symbols[row]`` are its letters, padded with -1."""
-
-    def __init__(self, encoder: TraceEncoder) -> None:
-        traces = self.traces = encoder.traces()
-        self.letters = [*traces.letters, PAID]
-        starts, moves = traces.start_symbols, traces.move_symbols
-        self.n_starts, self.n_moves = len(starts), len(moves)
-        width = max(starts.shape[1], moves.shape[1] + 1)
-        self.symbols = np.full((len(starts) + 2 * len(moves), width), -1, np.int32)
-        self.symbols[: len(starts), : starts.shape[1]] = starts
-        self.symbols[len(starts) :, : moves.shape[1]] = np.vstack([moves, moves])
-        self.symbols[len(starts) + len(moves) :, -1] = len(traces.letters)
-        self.of_step: Ints = len(starts) + traces.move + len(moves) * (traces.reward > 0)
-        self._index = {letter: symbol for symbol, letter in enumerate(self.letters)}
-
-    def holding(self, letter: str) -> Bools:
-        return np.asarray((self.symbols == self._index.get(letter, -2)).any(axis=1))
-
-
-@dataclass(frozen=True)
-class EdgeList:
-    """An automaton as (source, letter, target). Where a step matches several, the last holds."""
-
-    edges: tuple[tuple[int, str, int], ...] = ()
-
-    @cached_property
-    def n_states(self) -> int:
-        return 1 + max((target for _, _, target in self.edges), default=0)
-
-    def step(self, state: int, letters: Container[str]) -> int:
-        for source, letter, target in self.edges[::-1]:
-            if source == state and letter in letters:
-                return target
-        return state
-
-    def table(self, rows: Rows) -> Ints:
-        """The next state, by [row, state]."""
-        table = np.tile(np.arange(self.n_states, dtype=np.int32), (len(rows.symbols), 1))
-        for source, letter, target in self.edges:
-            table[rows.holding(letter), source] = target
-        return table
-
-
-class Term(NamedTuple):
-    letter: str
-    weight: int
-    state: int | None = None
-    """The only state of the first automaton in which it counts."""
-
-
-@dataclass(frozen=True)
-class Counter:
-    """A count that begins at ``offset``, and to which each term's letter adds its weight."""
-
-    terms: tuple[Term, ...]
-    offset: int = 0
-
-    def change(self, state: int, letters: Container[str]) -> int:
-        return sum(w for letter, w, q in self.terms if letter in letters and q in (None, state))
-
-    def table(self, rows: Rows, n_states: int) -> Ints:
-        """The change, by [row, state of the first automaton]."""
-        table = np.zeros((len(rows.symbols), n_states), np.int64)
-        for letter, weight, state in self.terms:
-            table[rows.holding(letter), slice(None) if state is None else state] += weight
-        return table
-
-
-class Tables(NamedTuple):
-    """Factors run over all steps, in the states that agents see."""
-
-    start_state: Ints
-    step_state: Ints
-    following: Ints
-    """By [row, state], if the count does not come back to 0."""
-    at_zero: Ints
-    """The same if it does, where it can."""
-    zero_chance: float
-    """How often a step towards 0 got there."""
+class State(NamedTuple):
+    shown: int
+    """What agents see."""
+    of_factors: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
 class Factors:
-    """An automaton that predicts rewards, one that predicts the other outcomes, and a counter.
+    """Those that were learned to predict rewards, those for the other outcomes, and given ones.
 
-    A state's digits are, from the lowest: those automata's states, the count's sign, and its size
-    beyond 1.
+    The number that agents see has a digit for each, from the lowest in the order of ``all``.
     """
 
-    rewards: EdgeList = EdgeList()
-    outcomes: EdgeList = EdgeList()
-    counter: Counter | None = None
+    rewards: tuple[Factor, ...] = ()
+    outcomes: tuple[Factor, ...] = ()
+    given: tuple[Factor, ...] = ()
 
     @cached_property
-    def sizes(self) -> tuple[int, int, int]:
-        return self.rewards.n_states, self.outcomes.n_states, len(SIGNS) if self.counter else 1
+    def automata(self) -> tuple[Any, ...]:
+        learned = (*self.rewards, *self.outcomes)
+        return tuple(each for each in learned if isinstance(each, EdgeList | WordAutomaton))
+
+    @cached_property
+    def others(self) -> tuple[Factor, ...]:
+        learned = (*self.rewards, *self.outcomes)
+        return (*(each for each in learned if each not in self.automata), *self.given)
+
+    @cached_property
+    def all(self) -> tuple[Factor, ...]:
+        return (*self.automata, *self.others)
 
     @cached_property
     def n_states(self) -> int:
-        return prod(self.sizes)
+        return prod(each.size for each in self.all)
 
+    @cached_property
+    def numbers(self) -> dict[Factor, Ints]:
+        """What each factor shows in each state that agents see."""
+        return dict(zip(self.all, _digits([each.size for each in self.all]), strict=True))
+
+    @cached_property
     def digits(self) -> list[Ints]:
-        """Each factor's state within each state that agents see."""
-        return list(np.unravel_index(np.arange(self.n_states), self.sizes, order="F"))
+        """The same for each of the factors' own digits. There is always at least one."""
+        return _digits([size for each in self.all for size in each.sizes] or [1])
 
-    def start(self, letters: Container[str]) -> int:
-        return self._step(0, 0, self.counter.offset if self.counter else 0, letters)
+    def start(self, event: Event) -> State:
+        return self._state([each.start(event) for each in self.all])
 
-    def step(self, state: int, letters: Container[str]) -> int:
-        beyond, seen = divmod(state, self.n_states)
-        rest, first = divmod(seen, self.sizes[0])
-        sign, second = divmod(rest, self.sizes[1])
-        return self._step(first, second, (0, 1, -1)[sign] * (beyond + 1), letters)
+    def step(self, state: State, event: Event) -> State:
+        pairs = zip(self.all, state.of_factors, strict=True)
+        return self._state([each.step(own, event) for each, own in pairs])
 
-    def _step(self, first: int, second: int, count: int, letters: Container[str]) -> int:
-        count += self.counter.change(first, letters) if self.counter else 0
-        seen = self._join(
-            self.rewards.step(first, letters), self.outcomes.step(second, letters), count
+    def showing(self, shown: int) -> State:
+        """A state that agents see as this number."""
+        numbers = {each: int(own[shown]) for each, own in self.numbers.items()}
+        return State(shown, tuple(each.state_showing(numbers[each], numbers) for each in self.all))
+
+    def within(self, larger: "Factors") -> Ints:
+        """Its own state within each state of a list that has its factors and more."""
+        return self._joined([larger.numbers[each] for each in self.all], larger.n_states)
+
+    def run(self, rows: Rows) -> tuple[Ints, Ints]:
+        """The state after each observation as a start, and before each step."""
+        runs = [each.run(rows) for each in self.all]
+        starts = self._joined([start for start, _ in runs], rows.n_starts)
+        return starts, self._joined([before for _, before in runs], len(rows.of_step))
+
+    def transitions(self, rows: Rows) -> Branches:
+        """The next state, by [unpaid and then paid move, state]."""
+        shape = 2 * rows.n_moves, self.n_states
+        return [
+            (self._joined([table for table, _ in ways], shape), prod(p for _, p in ways))
+            for ways in product(*(each.transitions(rows, self.numbers) for each in self.all))
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The learned ones. A run's config gives the others again."""
+        return {
+            role: [{"kind": each.name, "fields": asdict(each)} for each in getattr(self, role)]
+            for role in _LEARNED
+        }
+
+    def restored(self, saved: Mapping[str, Any], kinds: Iterable[type[Factor]]) -> "Factors":
+        """Its given factors, with those of ``to_dict``."""
+        classes: list[type[Factor]] = [EdgeList, Counter, *kinds]
+        known = {each.name: TypeAdapter(each) for each in classes}
+        rewards, outcomes = (
+            tuple(known[each["kind"]].validate_python(each["fields"]) for each in saved[role])
+            for role in _LEARNED
         )
-        return int(seen) + self.n_states * max(0, abs(count) - 1)
+        return Factors(rewards, outcomes, self.given)
 
-    def _join(self, first: Any, second: Any, count: Any) -> Any:
-        sign = (count > 0) + 2 * (count < 0)
-        return first + self.sizes[0] * (second + self.sizes[1] * sign)
+    def _state(self, states: list[Any]) -> State:
+        shown = 0
+        for each, state in zip(self.all[::-1], states[::-1], strict=True):
+            shown = shown * each.size + each.number(state)
+        return State(shown, tuple(states))
 
-    def run(self, rows: Rows) -> Tables:
-        traces, (first, second, sign) = rows.traces, self.digits()
-        ones, twos = self.rewards.table(rows), self.outcomes.table(rows)
-        finite = self._join(ones[:, first], twos[:, second], 0).astype(np.int32)
-        start_state = finite[: rows.n_starts, 0]
-        step_state = states_before(traces, start_state, rows.of_step, finite)
-        if self.counter is None:
-            return Tables(start_state, step_state, finite, finite, 0.0)
+    def _joined(self, numbers: list[Ints], shape: Any) -> Ints:
+        joined = np.zeros(shape, np.int32)
+        for each, own in zip(self.all[::-1], numbers[::-1], strict=True):
+            joined *= each.size
+            joined += own
+        return joined
 
-        changes = self.counter.table(rows, self.sizes[0])[:, first]
-        begun = self.counter.offset + changes[: rows.n_starts, 0]
-        change = changes[rows.of_step, step_state]
-        initial = begun[traces.source[traces.move]] * (traces.previous < 0)
-        after = accumulate(traces.previous, initial + change)
-        nearing = (after - change) * change < 0
-        signs = np.array([0, 1, -1])[sign]
-        onward = np.where(signs == 0, changes, signs)
-        return Tables(
-            start_state + self._join(0, 0, begun).astype(np.int32),
-            step_state + self._join(0, 0, after - change).astype(np.int32),
-            finite + self._join(0, 0, onward).astype(np.int32),
-            finite + self._join(0, 0, onward * (signs * changes >= 0)).astype(np.int32),
-            float(((after[nearing] == 0).sum() + 1) / (nearing.sum() + 2)),
-        )
 
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Factors":
-        """What ``dataclasses.asdict`` made of one, after a trip through JSON."""
-        first, second = (
-            EdgeList(tuple((q, letter, to) for q, letter, to in saved[name]["edges"]))
-            for name in ("rewards", "outcomes")
-        )
-        if (counter := saved["counter"]) is not None:
-            counter = Counter(tuple(Term(*term) for term in counter["terms"]), counter["offset"])
-        return cls(first, second, counter)
+def _digits(sizes: list[int]) -> list[Ints]:
+    return list(np.unravel_index(np.arange(prod(sizes)), sizes, order="F")) if sizes else []

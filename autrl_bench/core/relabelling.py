@@ -54,8 +54,9 @@ def states_before(traces: Traces, start_state: Ints, rows: Ints, following: Ints
     begun = start_state[traces.source[traces.move[first]]]
     # An episode's first step reads a letter of its own, which leads straight to its next state.
     symbols = rows.astype(np.int32)
-    symbols[first] = len(table) + table[rows[first], begun]
-    jumps = np.indices((table.shape[1],) * 2, np.int32)[0]
+    targets, jump = np.unique(table[rows[first], begun], return_inverse=True)
+    symbols[first] = len(table) + jump
+    jumps = np.repeat(targets[:, None], table.shape[1], axis=1)
     states = walk(traces.previous, symbols, np.vstack([table, jumps]).T, 0)[traces.previous]
     states[first] = begun
     return states

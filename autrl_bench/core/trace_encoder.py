@@ -1,6 +1,7 @@
 """The experience written in one alphabet, kept up to date as it grows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,8 @@ class Letters:
 class TraceEncoder:
     def __init__(self, experience: Experience, alphabet: Alphabet) -> None:
         self.experience, self.alphabet = experience, alphabet
+        self.unrollings: dict[Any, Any] = {}
+        """Factors that have been run over it, so that they can catch up."""
         self._symbols: dict[str, int] = {}
         self._letters = Letters((), np.empty((0, 0), np.int32), np.empty((0, 1), np.int32))
 

@@ -15,24 +15,23 @@ from autrl_bench.utils.spaces import as_key, from_vector, is_discrete
 
 class Vocabulary:
     def __init__(self, task: Task) -> None:
+        self.task = task
         with task.make_env() as env:
             self.observation_space, actions = env.observation_space, env.action_space
         if not isinstance(actions, spaces.Discrete) or actions.start != 0:
             raise UserError(f"the task's actions must be Discrete and start at 0, not {actions}")
         self.actions = tuple(Named(task.describe_action(a), a) for a in range(actions.n))
         self.discrete = is_discrete(self.observation_space)
-        self._describe, self._fields = task.describe_observation, task.fields
         self._named: dict[Hashable, Named] = {}
-        self._make_env = task.make_env
 
     def observation(self, observation: Any) -> Named:
         key = as_key(observation)
         named = self._named.get(key)
         if named is None:
             # Some environments return the same array at every step.
-            named = Named(self._describe(observation), deepcopy(observation))
+            named = Named(self.task.describe_observation(observation), deepcopy(observation))
             if self.discrete:
-                named = named._replace(fields=tuple(self._fields(observation).items()))
+                named = named._replace(fields=tuple(self.task.fields(observation).items()))
                 self._named[key] = named
         return named
 
@@ -49,7 +48,7 @@ class Vocabulary:
         A task may have numbered the actions of another environment, with an ``ActionWrapper``.
         """
         actions: list[Any] = list(range(len(self.actions)))
-        with self._make_env() as env:
+        with self.task.make_env() as env:
             while env.action_space != space:
                 if isinstance(env, ActionWrapper):
                     actions = [deepcopy(env.action(action)) for action in actions]
@@ -60,6 +59,6 @@ class Vocabulary:
 
     def from_vectors(self, vectors: Floats) -> list[Any]:
         """The observation that has each row's numbers, in the types that the environment shows."""
-        with self._make_env() as env:
+        with self.task.make_env() as env:
             example, _ = env.reset(seed=0)
         return [from_vector(vector, example) for vector in vectors]

@@ -10,10 +10,11 @@ import gymnasium as gym
 import numpy as np
 
 from autrl_bench.core.experience import Experience
+from autrl_bench.core.factors import State
+from autrl_bench.core.features import Features
 from autrl_bench.core.labelling import Classes
 from autrl_bench.core.memory import Memory
 from autrl_bench.core.projected_experience import ProjectedExperience
-from autrl_bench.core.projection import Projection
 from autrl_bench.core.surprises import Surprises
 from autrl_bench.core.task import Task
 from autrl_bench.core.trace_encoder import Encoders, TraceEncoder
@@ -49,9 +50,9 @@ class World:
         """By step, the reward that it predicted where ``defer_mispredictions`` was in force."""
         self.classes = Classes(self.experience)
         self.surprises = Surprises()
-        self.projection = Projection()
+        self.features = Features()
         self._view: _View | None = None
-        self._new_env = task.make_env
+        self._new_env = memory.vocabulary.task.make_env
         self._seeds = np.random.default_rng([seed, 1])
         self._envs: list[ProductEnv] = []
 
@@ -88,12 +89,12 @@ class World:
         self._envs.append(ProductEnv(self, self._new_env(), seed, in_view))
         return self._envs[-1]
 
-    def project(self, projection: Projection) -> None:
-        """Change the view. A memory with the same projection must be adopted next."""
-        if projection.dropped != self.projection.dropped:
-            self._view = _View(self, projection) if projection.dropped else None
+    def project(self, features: Features) -> None:
+        """Change the view. A memory with the same dropped fields must be adopted next."""
+        if features.dropped != self.features.dropped:
+            self._view = _View(self, features) if features.dropped else None
             self.surprises.forget()
-        self.projection = projection
+        self.features = features
 
     def number_in_view(self, observation: int) -> int:
         if self._view is None:
@@ -117,8 +118,8 @@ class _View(World):
 
     experience: ProjectedExperience
 
-    def __init__(self, raw: World, projection: Projection) -> None:
-        self._raw, self.experience = raw, ProjectedExperience(raw.experience, projection)
+    def __init__(self, raw: World, features: Features) -> None:
+        self._raw, self.experience = raw, ProjectedExperience(raw.experience, features)
         self.encoders, self.classes = Encoders(self.experience), Classes(self.experience)
 
     def refit_due(self) -> bool:
@@ -144,7 +145,7 @@ class ProductEnv(gym.Env[Any, Any]):
         self._world, self._in_view = world, in_view
         self._reset, self._step, self._close = env.reset, env.step, env.close
         self._seed: int | None = seed
-        self._first, self._seen, self._whole_state = -1, -1, 0
+        self._first, self._seen, self._whole_state = -1, -1, State(0, ())
         self._return, self._deferring = 0.0, False
 
     def observe(self) -> tuple[Any, int]:
@@ -186,7 +187,7 @@ class ProductEnv(gym.Env[Any, Any]):
 
         named, place = experience.observations, world.number_in_view(self._seen)
         self.position = place if self._in_view else self._seen
-        self._whole_state, predicted = memory.step_named(
+        self._whole_state, predicted = memory.follow(
             self._whole_state, named[source], action, named[self._seen], reward
         )
         wrong = abs(reward - predicted) > memory.step_rewards.noise
@@ -197,7 +198,7 @@ class ProductEnv(gym.Env[Any, Any]):
             if experience.vocabulary.discrete:
                 before = world.number_in_view(source)
                 world.surprises.note(self.state, before, action, place, terminated)
-        self.state = self._whole_state % memory.n_states
+        self.state = self._whole_state.shown
         return self.observe(), reward, bool(terminated), bool(truncated), {}
 
     def retrace(self) -> None:
@@ -208,10 +209,10 @@ class ProductEnv(gym.Env[Any, Any]):
         experience, memory = self._world.experience, self._world.memory
         named, steps = experience.observations, experience.steps
         moves, rewards = experience.moves.rows(steps["move"][self.path]), steps["reward"][self.path]
-        state = memory.start(named[self._first].value)
+        state = memory.begin(named[self._first])
         for (source, action, target), reward in zip(moves, rewards.tolist(), strict=True):
-            state, _ = memory.step_named(state, named[source], action, named[target], reward)
-        self._whole_state, self.state = state, state % memory.n_states
+            state, _ = memory.follow(state, named[source], action, named[target], reward)
+        self._whole_state, self.state = state, state.shown
 
     def close(self) -> None:
         self._close()

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from autrl_bench.core.agent import Agent, checked_policy
+from autrl_bench.core.factors import Factors
 from autrl_bench.core.finite_task import FiniteTask
 from autrl_bench.core.memory import Memory
 from autrl_bench.core.task import Task
 from autrl_bench.evaluation.criterion import ROUNDING, Target, reaches
-from autrl_bench.evaluation.exact import Expectation
+from autrl_bench.evaluation.exact import Expectation, TooManyStates
 from autrl_bench.evaluation.sampler import LARGEST_BATCH, Sample, Sampler
 from autrl_bench.evaluation.sequential import FULL_ERROR, SequentialTest, standard_error
 from autrl_bench.evaluation.success import successes
@@ -60,6 +61,7 @@ class Evaluator:
         self._task = task.scored_task() if isinstance(task, FiniteTask) and not as_trained else task
         self._sampler = Sampler(self._task, seed)
         self._exact: Expectation | None = None
+        self._too_large: Factors | None = None
         self._random: Sample | None = None
         self._test = SequentialTest()
         self._floor, optimum = self._task.floor_return(), self._task.optimal_return()
@@ -70,7 +72,7 @@ class Evaluator:
             )
         self._span = None if optimum is None else optimum - self._floor
         if optimum is not None and isinstance(self._task, FiniteTask):
-            _refuse_hopeless_cases(self._task, self._floor)
+            _refuse_cases_at_the_floor(self._task, self._floor)
 
     def evaluate(
         self, agent: Agent, memory: Memory, final: bool = False, allowance: int = MAX_STEPS
@@ -120,10 +122,15 @@ class Evaluator:
         if agent.acts_at_random:
             return self._judged(self.random_policy(memory))
         tabulated = self._span is not None and isinstance(task, FiniteTask)
-        if tabulated and not agent.recurrent:
+        if tabulated and not (
+            agent.recurrent or memory.vector or memory.factors == self._too_large
+        ):
             assert isinstance(task, FiniteTask)
             self._exact = self._exact or Expectation(task)
-            return self._judged(Evaluation(*self._exact.of(policy, memory)))
+            try:
+                return self._judged(Evaluation(*self._exact.of(policy, memory)))
+            except TooManyStates:
+                self._too_large = memory.factors
         self._sampler.begin(policy, memory, recurrent=agent.recurrent)
         if tabulated and isinstance(task, FiniteTask) and task.dynamics.deterministic:
             sample = self._sampler.from_every_start()
@@ -256,7 +263,7 @@ def _grown(sampler: Sampler, enough: Callable[[Sample], bool], growth: float = G
     return sample
 
 
-def _refuse_hopeless_cases(task: FiniteTask, floor: float) -> None:
+def _refuse_cases_at_the_floor(task: FiniteTask, floor: float) -> None:
     """Each case's score is divided by its optimum less the floor."""
     worst = int(task.start_optima.argmin())
     if not task.start_optima[worst] > floor:

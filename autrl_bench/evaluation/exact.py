@@ -8,6 +8,7 @@ import numpy as np
 from numba import f8, i8
 
 from autrl_bench.core.agent import Policy
+from autrl_bench.core.factors import State
 from autrl_bench.core.finite_task import FiniteTask
 from autrl_bench.core.memory import Memory
 from autrl_bench.utils.arrays import Floats, Ints, kernel
@@ -15,6 +16,12 @@ from autrl_bench.utils.arrays import Floats, Ints, kernel
 _WORK_PER_SLICE = 20_000_000
 _NEGLIGIBLE = 1e-15
 """A probability below rounding. Slips would otherwise spread such mass over a whole map."""
+MAX_MEMORY_STATES = 20_000
+"""A factor that holds more than it shows may have too many states to list."""
+
+
+class TooManyStates(Exception):
+    """A search passed its limit."""
 
 
 class Expectation:
@@ -39,7 +46,7 @@ class Expectation:
     def of(self, policy: Policy, memory: Memory) -> tuple[float, float, float, float]:
         """The score, the discounted and the undiscounted return, and the chance of success."""
         firsts = self._task.shown[: len(self._mass)]
-        begins = {observation: memory.start(observation) for observation in set(firsts)}
+        begins = {o: memory.begin(memory.vocabulary.observation(o)) for o in set(firsts)}
         numbers, actions, following = self._tabulate(policy, memory, list(begins.items()))
         pairs: Ints = np.array(
             [(state, numbers[begins[first]]) for state, first in enumerate(firsts)], np.int64
@@ -63,32 +70,34 @@ class Expectation:
         return score, discounted, round(undiscounted, 12) + 0.0, round(success, 12)
 
     def _tabulate(
-        self, policy: Policy, memory: Memory, frontier: list[tuple[int, int]]
-    ) -> tuple[dict[int, int], Ints, Ints]:
+        self, policy: Policy, memory: Memory, frontier: list[tuple[int, State]]
+    ) -> tuple[dict[State, int], Ints, Ints]:
         """A number q for each state of the memory that the horizon can reach; actions[q,
         observation]; and the next q as following[q, observation, slot]."""
         observations = list(range(len(self._task.observation_names)))
-        name, n_states = memory.vocabulary.observation, memory.n_states
+        name = memory.vocabulary.observation
         numbers = {state: q for q, state in enumerate({state for _, state in frontier})}
         seen, entries, chosen = set(frontier), [], dict[int, list[int]]()
         for _ in range(self._task.horizon):
             reached = []
             for observation, state in frontier:
-                if (shown := state % n_states) not in chosen:
+                if (shown := state.shown) not in chosen:
                     states = np.full(len(observations), shown)
                     chosen[shown] = policy(observations, states, None)[0].tolist()
                 action, source = chosen[shown][observation], name(observation)
                 for (target, paid), slot in self._slots.get((observation, action), {}).items():
-                    after, _ = memory.step_named(state, source, action, name(target), paid)
+                    after, _ = memory.follow(state, source, action, name(target), paid)
                     q = numbers.setdefault(after, len(numbers))
                     entries.append((numbers[state], observation, slot, q))
                     if (target, after) not in seen:
                         seen.add((target, after))
                         reached.append((target, after))
+            if len(numbers) > MAX_MEMORY_STATES:
+                raise TooManyStates
             if not (frontier := reached):
                 break
         idle = [0] * len(observations)
-        actions = np.array([chosen.get(state % n_states, idle) for state in numbers], np.int64)
+        actions = np.array([chosen.get(state.shown, idle) for state in numbers], np.int64)
         following = np.zeros((*actions.shape, self._width), np.int64)
         *place, after_q = np.array(entries).T
         following[tuple(place)] = after_q

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from autrl_bench.core.beliefs import Belief, normalised
+from autrl_bench.core.factors import State
 from autrl_bench.core.finite_task import FiniteTask
 from autrl_bench.core.memory import Memory
+from autrl_bench.evaluation.exact import MAX_MEMORY_STATES, TooManyStates
 
 TOLERANCE = 1e-6
 MAX_UPDATES = 300_000
@@ -18,31 +20,27 @@ Move = tuple[int, int, int]
 """The numbers of an observation, an action and the next observation."""
 
 
-class TooManyBeliefs(Exception):
-    """The search passed ``MAX_UPDATES``."""
-
-
 class History(NamedTuple):
     """It stands for all with the same belief and the same state of the memory."""
 
     belief: Belief
-    remembered: int
+    remembered: State
     predicts: bool
     """Whether the memory is right about the reward of every next step."""
 
 
-def is_exact(task: FiniteTask, memory: Memory, excused: Container[Move] = ()) -> bool | None:
+def is_exact(task: FiniteTask, memory: Memory, ignored: Container[Move] = ()) -> bool | None:
     """Whether it predicts each reward as well as that observer. None if the search is too large."""
-    # What is right in each hidden state is right for each belief, and takes a far smaller search.
-    wrong = next((h for h in _histories(task, memory, excused, told=True) if not h.predicts), None)
-    if wrong is None:
-        return True
-    classes = task.beliefs.classes
-    if (classes == classes[wrong.belief[0][0]]).sum() == 1:
-        return False
     try:
-        return all(history.predicts for history in _histories(task, memory, excused))
-    except TooManyBeliefs:
+        # What is right in each hidden state is right for each belief, and is a far smaller search.
+        told = _histories(task, memory, ignored, told=True)
+        if (wrong := next((history for history in told if not history.predicts), None)) is None:
+            return True
+        classes = task.beliefs.classes
+        if (classes == classes[wrong.belief[0][0]]).sum() == 1:
+            return False
+        return all(history.predicts for history in _histories(task, memory, ignored))
+    except TooManyStates:
         return None
 
 
@@ -80,17 +78,17 @@ def lacks_something(task: FiniteTask, memory: Memory) -> bool | None:
         for belief, remembered, _ in _histories(task, memory):
             values = np.sum([chance * worth[state] for state, chance in belief], axis=0)
             best = set(np.flatnonzero(values >= values.max() - 1e-9 * abs(values.max())).tolist())
-            seen = shared.setdefault((task.shown[belief[0][0]], remembered % memory.n_states), best)
+            seen = shared.setdefault((task.shown[belief[0][0]], remembered.shown), best)
             seen &= best
             if not seen:
                 return True
-    except TooManyBeliefs:
+    except TooManyStates:
         return None
     return False
 
 
 def _histories(
-    task: FiniteTask, memory: Memory, excused: Container[Move] = (), told: bool = False
+    task: FiniteTask, memory: Memory, ignored: Container[Move] = (), told: bool = False
 ) -> Iterator[History]:
     """Breadth first, to the horizon. With ``told``, the observer is told each hidden state."""
     dynamics, shown = task.dynamics, task.shown
@@ -99,8 +97,8 @@ def _histories(
     firsts: dict[int, dict[int, float]] = defaultdict(dict)
     for state in np.flatnonzero(dynamics.starts).tolist():
         firsts[signal[state]][state] = dynamics.starts[state]
-    frontier = [(normalised(each), memory.start(shown[min(each)])) for each in firsts.values()]
-    seen, updates = set(frontier), 0
+    frontier = [(normalised(b), memory.begin(named[shown[min(b)]])) for b in firsts.values()]
+    seen, states, updates = set(frontier), set[State](), 0
     for _ in range(task.horizon):
         reached = []
         for belief, remembered in frontier:
@@ -115,16 +113,17 @@ def _histories(
                         weights = onward[shown[target], reward, -1 if ends else signal[target]]
                         weights[target] = weights.get(target, 0.0) + prior * chance
                 for (sight, reward, heard), weights in onward.items():
-                    after, said = memory.step_named(
+                    after, said = memory.follow(
                         remembered, named[here], action, named[sight], reward
                     )
-                    right &= (here, action, sight) in excused or _is_right(said, chances[sight])
+                    right &= (here, action, sight) in ignored or _is_right(said, chances[sight])
                     if heard >= 0 and (node := (normalised(weights), after)) not in seen:
                         seen.add(node)
                         reached.append(node)
             yield History(belief, remembered, right)
-            if updates > MAX_UPDATES:
-                raise TooManyBeliefs
+            states.add(remembered)
+            if updates > MAX_UPDATES or len(states) > MAX_MEMORY_STATES:
+                raise TooManyStates
         if not (frontier := reached):
             return
 

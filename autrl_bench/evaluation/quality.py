@@ -67,7 +67,7 @@ def measure(task: Task, agent: Agent, world: World) -> Quality:
     hits = int((foreseen & (close | varying)).sum())
     published = memory.published()
     exact, nearly, hidden = None, False, False
-    if isinstance(task, FiniteTask):
+    if isinstance(task, FiniteTask) and not memory.vector:
         exact, hidden = is_exact(task, memory), hides_rewards(task)
         if exact is False and world.steps and (untried := plain_moves(task) - _tried(world)):
             nearly = bool(is_exact(task, memory, untried))

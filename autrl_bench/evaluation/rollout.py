@@ -8,9 +8,10 @@ import gymnasium as gym
 import numpy as np
 
 from autrl_bench.core.agent import Policy
+from autrl_bench.core.factors import State
 from autrl_bench.core.memory import Memory
 
-Move = tuple[str, int, int, str, bool, int]
+Move = tuple[str, State, int, str, bool, State]
 """A name and a state of the memory, the action, the next name, if it paid, and the next state."""
 
 
@@ -48,20 +49,23 @@ class Episode:
     success: bool | None = None
 
     def __post_init__(self) -> None:
-        self.state = self.memory.start(self.observation)
+        self._vector = self.memory.vector_memory()
+        if self._vector:
+            self.observation = self._vector.start(self.observation)
         self.seen = self.memory.vocabulary.observation(self.observation)
+        self.state = self.memory.begin(self.seen)
         self.named = {self.seen.name: self.seen}
 
     def step(self, action: int) -> None:
         self.observation, reward, terminated, truncated, info = self.env.step(action)
         self.rewards.append(float(reward))
+        if self._vector:
+            self.observation = self._vector.step(action, self.observation, reward)
         if self.follow:
             vocabulary, source, state = self.memory.vocabulary, self.seen, self.state
             self.action = vocabulary.actions[action]
             self.seen = target = vocabulary.observation(self.observation)
-            self.state, predicted = self.memory.step_named(
-                state, source, action, target, float(reward)
-            )
+            self.state, predicted = self.memory.follow(state, source, action, target, float(reward))
             self.predicted.append(predicted)
             self.moves[source.name, state, action, target.name, float(reward) > 0, self.state] = (
                 None
@@ -99,7 +103,7 @@ def stepwise(
     """As ``play``, with a pause after each step."""
     hidden = None
     for _ in range(horizon):
-        states = np.array([episode.state % episode.memory.n_states for episode in episodes])
+        states = np.array([episode.state.shown for episode in episodes])
         actions, hidden = policy([episode.observation for episode in episodes], states, hidden)
         running = []
         for episode, action in zip(episodes, np.asarray(actions).tolist(), strict=True):

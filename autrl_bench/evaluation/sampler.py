@@ -60,7 +60,7 @@ class Sampler:
 
     def from_every_start(self) -> Sample:
         assert isinstance(self._task, FiniteTask)
-        starts = range(len(self._task.dynamics.starts))
+        starts, self._repeats = range(len(self._task.dynamics.starts)), False
         return _as_sample(list(self._play(starts, starts).values()), starts)
 
     @property

@@ -6,10 +6,9 @@ from collections import Counter
 import numpy as np
 
 from autrl_bench.automata.automaton import Automaton
-from autrl_bench.core.factored_memory import FactoredMemory
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.export.rules import MemoryRules, Proposition, quoted
-from autrl_bench.export.sources import Fit, Learned, refuse_counter
+from autrl_bench.export.sources import Fit, Learned, refuse_other_factors
 from autrl_bench.utils.errors import UserError
 
 FORMAT = "AALpy's DOT"
@@ -19,14 +18,13 @@ OTHER = "(other)"
 
 def as_dot(source: Fit | Learned) -> tuple[str, list[str]]:
     """The file's text, and the notes that it has as comments."""
-    refuse_counter(source, FORMAT)
+    refuse_other_factors(source, FORMAT)
     if isinstance(source, Fit):
         automaton, notes = source.automaton, [source.note]
     else:
-        if isinstance(source.memory, FactoredMemory):
-            automaton, notes = _by_step(source, source.memory)
-        else:
-            automaton, notes = _by_letter(source, source.memory)
+        automaton, notes = (_by_letter if source.memory.automaton else _by_step)(
+            source, source.memory
+        )
         notes.append("Rewards that need no history are no part of it.")
     kind = "moore" if automaton.outputs.max() > 1 else "dfa"
     kind = kind if automaton.rewards is None else "mealy"
@@ -48,14 +46,14 @@ def as_dot(source: Fit | Learned) -> tuple[str, list[str]]:
     return "\n".join([*lines, "}\n"]), notes
 
 
-def _by_letter(learned: Learned, memory: AutomatonMemory) -> tuple[Automaton, list[str]]:
+def _by_letter(learned: Learned, memory: Memory) -> tuple[Automaton, list[str]]:
     alphabet, traces, automaton = memory.alphabet, learned.traces, memory.published()
     early = {traces.letters[s] for s in np.unique(traces.move_symbols[:, :-1]) if s >= 0}
-    paying = {letter for _, letter, _, payment in memory.automaton.edges() if payment}
+    paying = {letter for _, letter, _, payment in memory.machine().edges() if payment}
     begins_done = any(automaton.label(alphabet.start(first)) for first in learned.starts)
     if memory.goal and (early & paying or begins_done):
         # A DFA would accept on a letter that the memory reads without paying.
-        automaton = memory.automaton
+        automaton = memory.machine()
     notes = [
         f"A word has the letters that the alphabet {alphabet.name} gives an episode's first"
         " observation, and then each of its steps. Only a step's last letter pays. Leave out the"
@@ -65,7 +63,7 @@ def _by_letter(learned: Learned, memory: AutomatonMemory) -> tuple[Automaton, li
     return automaton, notes + [f"{quoted([key])}: {quoted([legend[key]])}" for key in legend]
 
 
-def _by_step(learned: Learned, memory: FactoredMemory) -> tuple[Automaton, list[str]]:
+def _by_step(learned: Learned, memory: Memory) -> tuple[Automaton, list[str]]:
     """Factors read a step's letters at once, so an input stands for all that are true of it."""
     source = MemoryRules(learned)
     rules = [

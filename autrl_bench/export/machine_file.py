@@ -14,10 +14,9 @@ from math import prod
 from string import ascii_letters
 
 from autrl_bench.automata.reward_machine import MAX_CHARACTERS, MachineEdge, RewardMachine
-from autrl_bench.core.factors import PAID
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.rows import PAID
 from autrl_bench.export.rules import Case, MemoryRules, Proposition, Rule, automaton_rules, quoted
-from autrl_bench.export.sources import Fit, Learned, refuse_counter
+from autrl_bench.export.sources import Fit, Learned, refuse_other_factors
 from autrl_bench.utils.errors import UserError
 
 FORMAT = "a reward-machine file"
@@ -37,7 +36,7 @@ class _Machine:
 
 def as_machine_file(source: Fit | Learned) -> tuple[str, list[str]]:
     """The file's text, and the notes that it has as comments."""
-    refuse_counter(source, FORMAT)
+    refuse_other_factors(source, FORMAT)
     machine = _of_fit(source) if isinstance(source, Fit) else _of_run(source)
     names = _names(machine)
     meanings = {name: f"{name}: {machine.meaning(each)}." for each, name in names.items()}
@@ -81,7 +80,7 @@ def _of_fit(fit: Fit) -> _Machine:
 
 def _of_run(learned: Learned) -> _Machine:
     memory, instead = learned.memory, "Use --format aalpy"
-    if isinstance(memory, AutomatonMemory) and learned.traces.move_symbols.shape[1] > 1:
+    if memory.automaton and learned.traces.move_symbols.shape[1] > 1:
         raise UserError(
             f"the alphabet {memory.alphabet.name} gives a step several letters, which the memory"
             f" reads in turn, and {FORMAT} takes one edge a step. {instead}"

@@ -8,8 +8,7 @@ from statistics import mode
 from typing import Literal, NamedTuple
 
 from autrl_bench.automata.automaton import Automaton
-from autrl_bench.core.factored_memory import FactoredMemory
-from autrl_bench.core.factors import PAID
+from autrl_bench.core.rows import PAID
 from autrl_bench.export.sources import Learned, Step
 
 EXAMPLES = 3
@@ -49,7 +48,7 @@ def automaton_rules(automaton: Automaton) -> list[list[Rule]]:
 
 
 class MemoryRules:
-    """``of(state)`` is what ``Memory.step_named`` does, less ``base`` on every step's reward."""
+    """``of(state)`` is what ``Memory.follow`` does, less ``base`` on every step's reward."""
 
     def __init__(self, learned: Learned) -> None:
         self._memory, self._steps = learned.memory, learned.steps
@@ -62,29 +61,29 @@ class MemoryRules:
         memory = self._memory
         costs = {name: cost - self.base for name, cost in self._costs.items()}
         by_action = _by_amount("action", costs)
-        if not isinstance(memory, FactoredMemory):
+        if memory.automaton:
             edges = self._edges[state]
             moving = [case._replace(payment=0.0) for case in edges if case.shift]
             payments = {case.proposition.names[0]: case.payment for case in edges if case.payment}
             return [moving, self._rewards(payments), by_action]
-        factors, size = memory.factors, memory.factors.sizes[0]
-        parts = (factors.rewards, state % size, 1), (factors.outcomes, state // size, size)
-        rules = [
-            [
-                Case(Proposition("event", (letter,)), (target - source) * unit)
-                for source, letter, target in reversed(part.edges)
-                if source == own
-            ]
-            for part, own, unit in parts
-        ]
+        rules, unit = [], 1
+        for each in memory.factors.automata:
+            own = memory.factors.numbers[each][state]
+            rules.append(
+                [
+                    Case(Proposition("event", (letter,)), (target - source) * unit)
+                    for source, letter, target in reversed(each.edges)
+                    if source == own
+                ]
+            )
+            unit *= each.size
         payments = {name: paid[state] for name, paid in memory.paying().items() if paid[state]}
         return [*rules, self._rewards(payments), by_action]
 
     def true_of(self, step: Step, propositions: Sequence[Proposition]) -> list[Proposition]:
         has = {"letter": [self._letter_of[step.name]], "action": [step.action.name]}
         has["move"] = [step.name]
-        if isinstance(self._memory, FactoredMemory):
-            has["event"] = [*self._memory.events.step(*step[:3]), *[PAID] * step.paid]
+        has["event"] = [*self._memory.events.step(*step[:3]), *[PAID] * step.paid]
         return [p for p in propositions if any(name in p.names for name in has[p.kind])]
 
     def meaning(self, proposition: Proposition) -> str:
@@ -95,9 +94,7 @@ class MemoryRules:
             return f"the observation, action and next observation are {quoted(names)}"
         if (kind, names) == ("event", (PAID,)):
             return "the step's reward is above 0"
-        alphabet = memory.alphabet
-        if isinstance(memory, FactoredMemory) and kind == "event":
-            alphabet = memory.events
+        alphabet = memory.events if kind == "event" else memory.alphabet
         text = f"the alphabet {alphabet.name} gives {quoted(names)}"
         if legend := alphabet.legend().get(names[0]):
             text += f", which is {quoted([legend])}"

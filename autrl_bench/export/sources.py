@@ -10,8 +10,7 @@ import numpy as np
 
 from autrl_bench.automata.automaton import Automaton
 from autrl_bench.core.alphabet import Named
-from autrl_bench.core.factored_memory import FactoredMemory
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.traces import Traces, load_traces, move_name
 from autrl_bench.runs.folder import RESULT
 from autrl_bench.runs.loading import load
@@ -53,7 +52,7 @@ class Fit:
 class Learned:
     """``points`` has the numbers of each observation of ``traces``. ``accuracy`` is a note."""
 
-    memory: AutomatonMemory | FactoredMemory
+    memory: Memory
     traces: Traces
     points: Floats
     accuracy: str
@@ -86,7 +85,7 @@ class Learned:
     def _observations(self, points: Floats) -> list[Named]:
         memory, vocabulary = self.memory, self.memory.vocabulary
         named = map(vocabulary.observation, vocabulary.from_vectors(points))
-        return list(map(memory.projection, named) if isinstance(memory, FactoredMemory) else named)
+        return list(map(memory.features.projected, named))
 
 
 def read_source(folder: Path, config_dir: str | Path | None = None) -> Fit | Learned:
@@ -99,7 +98,6 @@ def read_source(folder: Path, config_dir: str | Path | None = None) -> Fit | Lea
         return Fit(automaton, result["input_format"] == "run", _errors(result))
     run = load(folder, config_dir=config_dir)
     memory, path = run.training.world.memory, folder / "traces.npz"
-    assert isinstance(memory, AutomatonMemory | FactoredMemory)
     accuracy = f"This is the memory that a run learned. {correctness(run.quality)}"
     return Learned(memory, load_traces(path), read_arrays(path)["observations"], accuracy)
 
@@ -113,9 +111,10 @@ def _errors(result: Mapping[str, Any]) -> str:
     return f"It is wrong on {' and on '.join(counts)}."
 
 
-def refuse_counter(source: Fit | Learned, format: str) -> None:
-    if isinstance(source, Learned) and source.memory.counts:
+def refuse_other_factors(source: Fit | Learned, format: str) -> None:
+    if isinstance(source, Learned) and source.memory.others:
+        name = source.memory.others[0].name
         raise UserError(
-            f"the memory has a counter, which has no bound, and {format} has finitely many states."
-            " autrl_bench.load(RUN).wrap(env) keeps the counter"
+            f"the memory has a {name}, and {format} holds only automata with finitely many states."
+            f" autrl_bench.load(RUN).wrap(env) keeps the {name}"
         )

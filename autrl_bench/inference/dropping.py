@@ -7,8 +7,9 @@ anything is left to chance, a candidate memory is fitted that may read all field
 import numpy as np
 
 from autrl_bench.core.code_length import MOVE_NATS
-from autrl_bench.core.factors import Factors, Rows
-from autrl_bench.core.projection import Projection
+from autrl_bench.core.factors import Factors
+from autrl_bench.core.features import Features
+from autrl_bench.core.rows import Rows
 from autrl_bench.core.world import World
 from autrl_bench.inference.columns import Columns, nats_by_context
 from autrl_bench.inference.noise import Fields
@@ -23,14 +24,14 @@ class Dropping:
         self.candidate = Factors()
         self._world, self._fields = world, Fields(world.experience)
         self._next_check = self._next_try = 0.0
-        self._pending: Projection | None = None
+        self._pending: Features | None = None
 
     def stale(self) -> bool:
         world = self._world
         if world.steps > self._next_check:
-            self._next_check, needed = CHECK_SPACING * world.steps, world.projection.needed
+            self._next_check, needed = CHECK_SPACING * world.steps, world.features.needed
             noise = self._fields.noise(needed)
-            self._pending = Projection(noise, needed) if noise != world.projection.dropped else None
+            self._pending = Features(noise, needed) if noise != world.features.dropped else None
         return self._pending is not None
 
     def update(self, factors: Factors) -> bool:
@@ -43,7 +44,7 @@ class Dropping:
 
     def try_due(self) -> bool:
         world = self._world
-        due = bool(world.projection.dropped) and world.steps >= self._next_try
+        due = bool(world.features.dropped) and world.steps >= self._next_try
         if due:
             self._next_try = CANDIDATE_SPACING * world.steps
         return due
@@ -53,11 +54,11 @@ class Dropping:
 
         ``rows`` are those of the raw experience, and ``states`` those of ``factors``.
         """
-        old, candidate_states = self._world.projection, self.candidate.run(rows).step_state
+        old, candidate_states = self._world.features, self.candidate.run(rows)[1]
         gain = _nats(columns, factors, states) - _nats(columns, self.candidate, candidate_states)
         read = old.dropped & self._fields_read(rows) if gain > MOVE_NATS else None
         if read:
-            self._pending = Projection(old.dropped - read, old.needed | read)
+            self._pending = Features(old.dropped - read, old.needed | read)
         return bool(read)
 
     def _fields_read(self, rows: Rows) -> set[str]:
@@ -71,10 +72,7 @@ class Dropping:
 
 
 def _letters(factors: Factors) -> list[str]:
-    """That of each edge and term."""
-    edges = (*factors.rewards.edges, *factors.outcomes.edges)
-    terms = factors.counter.terms if factors.counter else ()
-    return [letter for _, letter, _ in edges] + [term.letter for term in terms]
+    return [letter for each in factors.all for letter in each.letters]
 
 
 def _nats(columns: Columns, factors: Factors, states: Ints) -> float:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from autrl_bench.core.alphabet import Alphabet
-from autrl_bench.core.factored_memory import FactoredMemory, Payments
-from autrl_bench.core.factors import EdgeList, Factors, Rows
-from autrl_bench.core.labelling import Labelled
+from autrl_bench.core.factors import Factors
+from autrl_bench.core.features import Features
 from autrl_bench.core.learner import Limit, Status
-from autrl_bench.core.memory import Memory, StepRewards
-from autrl_bench.core.projection import Projection
+from autrl_bench.core.memory import Memory, saved_rewards
+from autrl_bench.core.rows import Rows
 from autrl_bench.core.world import World
 from autrl_bench.inference.columns import Columns, Observed
 from autrl_bench.inference.dropping import Dropping
@@ -37,20 +36,20 @@ class FactorInference(Inference):
     ) -> None:
         self._world, self._learner, self._options = world, learner, options
         self._plain = self._alphabet, self._events = alphabets[0], learner.events(alphabets)
-        self._spelled_for: tuple[object, ...] = world.classes.labels, world.projection
+        self._spelled_for: tuple[object, ...] = world.classes.labels, world.features
         self._stopwatch, self._cautious_agent = stopwatch, cautious_agent
-        self._factors = Factors()
+        self._factors = Factors(given=world.memory.factors.given)
         """The factors before pruning, from which the next search starts."""
         self._dropping = Dropping(world)
-        # An alphabet that the user chose may read any field.
-        self._may_drop = self._events is not alphabets[0]
+        # An alphabet or a kind of memory that the user chose may read any field.
+        self._may_drop = not (self._events is alphabets[0] or learner.kinds or self._factors.given)
 
     def view_is_stale(self) -> bool:
         return self._may_drop and self._dropping.stale()
 
     def fit(self, rewards: bool, outcomes: bool) -> Inferred:
         if self._dropping.update(self._factors):
-            self._factors = replace(self._factors, outcomes=EdgeList())
+            self._factors = replace(self._factors, outcomes=())
         inferred, observed, states = self._fit(rewards, outcomes)
         if self._dropping.try_due() and _mixed(observed.rewards + observed.others, states):
             self._try_dropped_fields(observed, states)
@@ -98,15 +97,14 @@ class FactorInference(Inference):
         if self._factors != memory.factors:
             memory, errors, states = self._memory(observed, rows, self._factors)
         sure = outcomes and len(observed.others) > 0 and not _mixed(observed.others, states)
-        if self._factors.outcomes.edges:
-            smaller = replace(self._factors, outcomes=EdgeList())
+        if self._factors.outcomes:
+            smaller = replace(self._factors, outcomes=())
             pruned, more_errors, _ = self._memory(observed, rows, smaller)
-            first, _, sign = self._factors.digits()
             if not worth_keeping(
                 world,
                 memory,
                 pruned,
-                smaller_state=first + smaller.sizes[0] * sign,
+                smaller_state=smaller.within(self._factors),
                 optimistic=more_errors > 0,
                 cautious_agent=self._cautious_agent,
             ):
@@ -118,44 +116,33 @@ class FactorInference(Inference):
 
     def restore(self, saved: dict[str, Any]) -> Memory:
         self._plain[1].load(saved["events_state"])
-        fields = (saved.get(key, ()) for key in ("dropped_fields", "needed_fields"))
-        self._world.project(Projection(*fields))
+        fields = (saved[key] for key in ("dropped_fields", "needed_fields"))
+        self._world.project(Features(*fields))
         classes = self._world.view.classes
         classes.labels = saved["classes"] or classes.labels
         self._relabel()
-        self._factors = Factors.from_dict(saved["factors"])
-        return FactoredMemory(
-            self._world.memory.vocabulary,
-            self._alphabet,
-            self._events,
-            self._factors,
-            {name: Payments(*each) for name, each in saved["payments"].items()},
-            StepRewards(**saved["step_rewards"]),
-            saved["goal"],
-            self._world.projection,
-        )
+        kinds = [kind.factor for kind in self._learner.kinds if kind.factor]
+        self._factors = self._factors.restored(saved["factors"], kinds)
+        spelling = self._world.memory.vocabulary, self._alphabet, self._events
+        return Memory(*spelling, self._factors, **saved_rewards(saved))
 
     def _relabel(self) -> bool:
-        """Take on the world's classes and projection, and say whether either was new."""
-        labels, projection = self._world.view.classes.labels, self._world.projection
-        if labels is self._spelled_for[0] and projection is self._spelled_for[1]:
+        """Take on the world's classes and dropped fields, and say whether either was new."""
+        labels, features = self._world.view.classes.labels, self._world.features
+        if labels is self._spelled_for[0] and features is self._spelled_for[1]:
             return False
-        self._spelled_for, (alphabet, events) = (labels, projection), self._plain
-        if labels:
-            alphabet, events = Labelled(alphabet, labels), Labelled(events, labels, as_field=True)
-        self._alphabet, self._events = projection.of(alphabet), projection.of(events)
+        self._spelled_for, (alphabet, events) = (labels, features), self._plain
+        features = features.with_classes(labels)
+        self._alphabet = features.spelled_by(alphabet)
+        self._events = features.spelled_by(events, class_as_field=True)
         return True
 
-    def _memory(
-        self, observed: Observed, rows: Rows, factors: Factors
-    ) -> tuple[FactoredMemory, int, Ints]:
+    def _memory(self, observed: Observed, rows: Rows, factors: Factors) -> tuple[Memory, int, Ints]:
         """With the number of rewards that it gets wrong, and its state before each step."""
-        levels, states = observed.levels, factors.run(rows).step_state
+        levels, states = observed.levels, factors.run(rows)[1]
         payments, errors = fit_payments(observed.traces, levels, factors, states)
         spelling = self._world.memory.vocabulary, self._alphabet, self._events
-        memory = FactoredMemory(
-            *spelling, factors, payments, levels.step_rewards, levels.goal, self._world.projection
-        )
+        memory = Memory(*spelling, factors, payments, levels.step_rewards, levels.goal)
         return memory, errors, states
 
 

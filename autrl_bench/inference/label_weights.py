@@ -8,19 +8,19 @@ from autrl_bench.utils.arrays import Bools, Floats, Ints
 
 PAID_TOTAL = 24.0
 """The first payments together must outweigh a whole automaton."""
-PAID = 6.0
+PAID_WEIGHT = 6.0
 UNPAID = 3.5
 DOUBTED = 0.3
 """An unpaid ending where episodes also go on: it may be a completion whose reward was withheld."""
 
-EDGE_NATS = 7.0
+NATS_PER_EDGE = 7.0
 """About what it takes to name an edge. An error at rate p takes -log(p) to name."""
 
 
 def weigh(traces: Traces, labels: Ints, false_alarms: Bools) -> Floats:
     """Each step's weight. ``false_alarms`` are the unpaid steps that the last fit would pay."""
     paid = labels > 0
-    weights = np.where(paid, max(PAID, PAID_TOTAL / max(1, paid.sum())), UNPAID)
+    weights = np.where(paid, max(PAID_WEIGHT, PAID_TOTAL / max(1, paid.sum())), UNPAID)
     kind = traces.symbol * len(traces.action_names) + traces.action[traces.move]
     doubted = (labels == 0) & traces.terminated & np.isin(kind, kind[~traces.terminated])
     weights[doubted] = DOUBTED
@@ -30,7 +30,7 @@ def weigh(traces: Traces, labels: Ints, false_alarms: Bools) -> Floats:
     was_paid = np.isin(histories, histories[paid])
     repeats = paid.sum() - len(np.unique(histories[paid]))
     if (was_paid & ~paid).any() and (stray := _stray_rate(traces.target[traces.move], paid)):
-        return np.minimum(weights, -np.log(stray) / EDGE_NATS)
+        return np.minimum(weights, -np.log(stray) / NATS_PER_EDGE)
     for unpaid in (doubted, (labels == 0) & ~doubted):
         # Noise is proved where the very history that paid once went unpaid another time.
         withheld = (was_paid & unpaid).sum()
@@ -40,7 +40,7 @@ def weigh(traces: Traces, labels: Ints, false_alarms: Bools) -> Floats:
         if stay >= 3 and repeats < 3 and paid.sum() >= 10:
             rate = max(rate, min(0.1, stay / (stay + paid.sum())))
         if rate > 0:
-            weights[unpaid] = np.minimum(weights[unpaid], -np.log(rate) / EDGE_NATS)
+            weights[unpaid] = np.minimum(weights[unpaid], -np.log(rate) / NATS_PER_EDGE)
     return weights
 
 

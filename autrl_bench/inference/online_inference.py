@@ -7,7 +7,7 @@ import numpy as np
 
 from autrl_bench.automata.automaton import Automaton
 from autrl_bench.core.learner import Limit, Status
-from autrl_bench.core.memory import AutomatonMemory, Memory, StepRewards
+from autrl_bench.core.memory import Memory, StepRewards
 from autrl_bench.core.world import World
 from autrl_bench.inference.inference import Inference, Inferred, Stopwatch
 from autrl_bench.inference.online_learner import OnlineLearner
@@ -34,8 +34,12 @@ class OnlineInference(Inference):
             machine, transitions=table, outputs=0 * machine.outputs, rewards=machine.payments
         )
         paying = {machine.alphabet[symbol]: 0.0 for symbol in np.flatnonzero(pays.any(axis=0))}
-        memory = AutomatonMemory(
-            old.vocabulary, old.alphabet, shown.trimmed(), StepRewards(by_letter=paying), goal
+        memory = Memory.of(
+            old.vocabulary,
+            old.alphabet,
+            shown.trimmed(),
+            step_rewards=StepRewards(by_letter=paying),
+            goal=goal,
         )
         run = memory.relabel(world.encoders)
         misses = np.abs(run.payment[traces.move, run.step_state] - traces.reward)

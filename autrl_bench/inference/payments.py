@@ -3,8 +3,8 @@
 import numpy as np
 
 from autrl_bench.core.code_length import MOVE_NATS, NOISE_NATS, code_lengths, grouped, groupings
-from autrl_bench.core.factored_memory import Payments
 from autrl_bench.core.factors import Factors
+from autrl_bench.core.memory import Payments
 from autrl_bench.core.traces import Traces
 from autrl_bench.inference.reward_levels import Levels
 from autrl_bench.utils.arrays import Ints
@@ -13,8 +13,8 @@ from autrl_bench.utils.arrays import Ints
 def fit_payments(
     traces: Traces, levels: Levels, factors: Factors, step_state: Ints
 ) -> tuple[dict[str, Payments], int]:
-    """``FactoredMemory.payments``, and how many steps' rewards they get wrong."""
-    payments, errors, options = {}, 0, groupings(factors.digits())
+    """``Memory.payments``, and how many steps' rewards they get wrong."""
+    payments, errors, options = {}, 0, groupings(factors.digits)
     for letter, amounts in levels.payments.items():
         steps = np.flatnonzero(traces.symbol == traces.letters.index(letter))
         moves, place = np.unique(traces.move[steps], return_inverse=True)

@@ -15,7 +15,7 @@ from autrl_bench.automata.automaton import Automaton
 from autrl_bench.automata.sample import UNKNOWN, Sample, merge_prefixes
 from autrl_bench.core.traces import Traces
 from autrl_bench.inference.columns import KINDS, NEXT, REWARD, Observed
-from autrl_bench.inference.label_weights import PAID, weigh
+from autrl_bench.inference.label_weights import PAID_WEIGHT, weigh
 from autrl_bench.inference.reward_levels import Levels, find_levels
 from autrl_bench.utils.arrays import Bools, Floats, Ints, const, kernel
 
@@ -75,7 +75,7 @@ class RewardSample:
         np.add.at(
             weights,
             (ends, asked.outcome),
-            np.where(asked.kind == REWARD, evidence[asked.step], PAID),
+            np.where(asked.kind == REWARD, evidence[asked.step], PAID_WEIGHT),
         )
         names = [*traces.letters, *(_question(traces, column) for column in columns.tolist())]
         alphabet = tuple(names[i] for i in used)

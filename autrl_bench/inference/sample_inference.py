@@ -8,9 +8,9 @@ import numpy as np
 
 from autrl_bench.automata.automaton import Automaton
 from autrl_bench.core.alphabet import Alphabet
-from autrl_bench.core.labelling import Labelled
+from autrl_bench.core.features import Features
 from autrl_bench.core.learner import Learner, check_fit
-from autrl_bench.core.memory import AutomatonMemory, Memory, StepRewards
+from autrl_bench.core.memory import Memory, saved_rewards
 from autrl_bench.core.trace_encoder import TraceEncoder
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.core.world import World
@@ -45,7 +45,6 @@ class SampleInference(Inference):
 
     def fit(self, rewards: bool, outcomes: bool) -> Inferred:
         world, old = self._world, self._world.memory
-        assert isinstance(old, AutomatonMemory)
         if self._fixed:
             return Inferred(self._with_step_rewards(old))
         self._asks_outcomes |= outcomes and world.steps >= self._outcomes_from
@@ -66,12 +65,12 @@ class SampleInference(Inference):
             learned = fit.automaton
         wrong, levels = sample.wrong(learned), sample.levels
         self._errors, self._false_alarms = int(wrong.sum()), wrong & (levels.labels == 0)
-        memory = AutomatonMemory(
+        memory = Memory.of(
             old.vocabulary,
             encoder.alphabet,
             sample.machine(learned),
-            levels.step_rewards,
-            levels.goal,
+            step_rewards=levels.step_rewards,
+            goal=levels.goal,
         )
         status, limit = (fit.status, fit.limit) if fit else (None, None)
         return Inferred(
@@ -79,7 +78,7 @@ class SampleInference(Inference):
         )
 
     def restore(self, saved: dict[str, Any]) -> Memory:
-        if saved.get("classes"):
+        if saved["classes"]:
             self._world.classes.labels = saved["classes"]
             self._with_classes(self._encoders[0])
         alphabet = {e.alphabet.name: e.alphabet for e in self._encoders}[saved["alphabet"]]
@@ -98,7 +97,9 @@ class SampleInference(Inference):
     def _with_classes(self, current: TraceEncoder) -> TraceEncoder:
         """The first alphabet with the world's new classes. It goes first, and the others remain."""
         self._labels = self._world.classes.labels
-        new = self._world.encoders(Labelled(self._plain[0].alphabet, self._labels))
+        new = self._world.encoders(
+            Features(classes=self._labels).spelled_by(self._plain[0].alphabet)
+        )
         self._encoders = [new, *self._plain]
         self._learned = {e: self._learned[e] for e in self._plain} | {new: self._learned[current]}
         return new
@@ -106,7 +107,7 @@ class SampleInference(Inference):
     def _leave_outcomes_out(self) -> None:
         self._asks_outcomes, self._outcomes_from = False, RETRY * self._world.steps
 
-    def _refine_alphabet(self, memory: AutomatonMemory) -> TraceEncoder:
+    def _refine_alphabet(self, memory: Memory) -> TraceEncoder:
         """Let the alphabet move its letters, given what the automaton does with them."""
         world, old = self._world, self._world.encoder
         traces = old.traces()
@@ -139,19 +140,16 @@ class SampleInference(Inference):
         self._learned[encoder] = fit.automaton
         return Attempt(encoder, sample, fit)
 
-    def _with_step_rewards(self, memory: AutomatonMemory) -> Memory:
+    def _with_step_rewards(self, memory: Memory) -> Memory:
         """A fixed automaton that never pays still predicts what the last step explains."""
-        if memory.automaton.payments.any():
+        if memory.machine().payments.any():
             return memory
         levels = find_levels(self._world.encoder.traces(), self._options.step_rewards)
         return replace(memory, step_rewards=levels.step_rewards)
 
 
 def restored(saved: dict[str, Any], vocabulary: Vocabulary, alphabet: Alphabet) -> Memory:
-    """The memory whose ``AutomatonMemory.to_dict`` gave this."""
+    """The memory whose ``Memory.to_dict`` gave this."""
     alphabet.load(saved["alphabet_state"])
-    automaton, rewards = (
-        Automaton.from_dict(saved["automaton"]),
-        StepRewards(**saved["step_rewards"]),
-    )
-    return AutomatonMemory(vocabulary, alphabet, automaton, rewards, saved["goal"])
+    automaton = Automaton.from_dict(saved["automaton"])
+    return Memory.of(vocabulary, alphabet, automaton, **saved_rewards(saved))

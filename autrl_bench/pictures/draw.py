@@ -82,12 +82,12 @@ def curve_figure(
     curve: Mapping[str, Sequence[Any]],
     title: str = "",
     steps_to_solve: int | None = None,
-    counts: bool = False,
+    others: Sequence[str] = (),
 ) -> Figure:
     """Score, return and the automaton's size against steps, from the columns of ``curve.json``.
 
-    Without a score, the discounted return takes its place. ``counts`` says that the last memory
-    has a counter.
+    Without a score, the discounted return takes its place. ``others`` names the last memory's
+    factors that are no automata.
     """
     figure = Figure(figsize=(6.4, 5))
     upper, middle, lower = (
@@ -121,9 +121,10 @@ def curve_figure(
     middle.set_ylabel("undiscounted\nreturn")
     lower.plot(steps, curve["automaton_states"], color=INK, drawstyle="steps-post")
     lower.set(xlabel="environment steps", ylabel="states")
-    if counts:
+    if others:
+        note = f"and a {' and a '.join(others)} at the end"
         lower.text(
-            0.99, 0.08, "and a counter at the end", transform=lower.transAxes, ha="right", size=9
+            0.99, 0.08, note, transform=lower.transAxes, ha="right", size=9, parse_math=False
         )
     lower.set_ylim(0, max(curve["automaton_states"], default=1) * 1.2)
     lower.yaxis.set_major_locator(MaxNLocator(3, integer=True))

@@ -29,13 +29,16 @@ class Machine:
 
 
 @dataclass(frozen=True)
-class Count:
+class Described:
+    """A factor that is no automaton."""
+
     rule: str
     predicts: list[str] = field(default_factory=list)
+    name: str = "counter"
 
     @property
     def title(self) -> str:
-        return f"Counter: {self.rule}"
+        return f"{self.name.capitalize()}: {self.rule}"
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,14 @@ class Reading:
     """The ``memory`` field of ``result.json``. A lone automaton is that of ``automaton.json``."""
 
     automata: list[Machine]
-    counter: Count | None = None
+    counter: Described | None = None
     together: list[str] = field(default_factory=list)
     """What takes several factors to predict."""
     classes: dict[str, list[str]] = field(default_factory=dict)
     """The members of each class, by its letter."""
     map: str | None = None
     """The task's map, with each member's class."""
+    others: list[Described] = field(default_factory=list)
 
     @classmethod
     def of(cls, automaton: Automaton) -> "Reading":
@@ -57,7 +61,11 @@ class Reading:
 
     @property
     def lone(self) -> bool:
-        return len(self.automata) == 1 and self.counter is None
+        return len(self.automata) == 1 and not self.described
+
+    @property
+    def described(self) -> list[Described]:
+        return [*filter(None, [self.counter]), *self.others]
 
     def title(self, machine: Machine) -> str:
         return "" if self.lone else f"Automaton {machine.name}"
@@ -65,7 +73,7 @@ class Reading:
     def notes(self) -> list[tuple[str, list[str]]]:
         """The titles and lines of all but the automata."""
         members = [f"{w} is any of {', '.join(names)}" for w, names in self.classes.items()]
-        notes = [(self.counter.title, self.counter.predicts)] if self.counter else []
+        notes = [(each.title, each.predicts) for each in self.described]
         return notes + [n for n in ((TOGETHER, self.together), ("Classes", members)) if n[1]]
 
     def lines(self) -> list[str]:

@@ -108,7 +108,7 @@ class Replay:
             return weights
         pairs, context = np.unique(self.pair[moves], return_inverse=True)
         own, least = self.visits[moves].astype(np.int64), np.full(len(pairs), np.inf)
-        for group in groupings(self.memory.parts()):
+        for group in groupings(self.memory.factors.digits):
             counts = grouped(own, group)
             nats = code_lengths(counts, context)[0] + group.any() * split_nats(len(pairs))
             tries = np.zeros((len(pairs), counts.shape[1]))

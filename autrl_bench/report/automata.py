@@ -27,7 +27,7 @@ def automaton_plots(study: Study, look: Look, problems: list[str]) -> Iterator[P
         if not ((run := row.typical) and run.result and run.automaton):
             continue
         reading = run.result.memory or Reading.of(run.automaton)
-        if run.automaton.n_edges or reading.counter:
+        if run.automaton.n_edges or reading.described:
             shapes = [
                 (each.initial, *each.outputs.tolist(), *sorted(each.edges()))
                 for each in (machine.automaton for machine in reading.automata)

@@ -1,5 +1,6 @@
 """The columns that the main table can have, each with the notes that explain it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -87,8 +88,13 @@ def _stayed(row: Row) -> dict[str, str]:
 
 def counters(row: Row) -> str:
     """What follows a number of states."""
-    some = f" in {row.counters}/{len(row.results)}" * (row.counters < len(row.results))
-    return f" + counter{some}" if row.counters else ""
+    runs = Counter(name for result in row.results for name in set(result.other_factors))
+    every = len(row.results)
+    return "".join(
+        f" + {name}" + f" in {count}/{every}" * (count < every)
+        for name, count in [("counter", row.counters), *sorted(runs.items())]
+        if count
+    )
 
 
 def learner_seconds(row: Row) -> str:
@@ -147,6 +153,8 @@ COLUMNS = {
             "States: the median size of the last memory."
             + " A counter has no bound, and is not in that size."
             * any(r.counters for r in study.rows)
+            + " Factors after a + are no automata, and add to that size."
+            * any(result.other_factors for r in study.rows for result in r.results)
         ],
     ),
     "learner_seconds": Column(lambda row: {"Learner s": learner_seconds(row)}, _time_notes),

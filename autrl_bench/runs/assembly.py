@@ -19,6 +19,8 @@ from autrl_bench.runs.held_out import held_out_evaluators
 from autrl_bench.training import Training
 from autrl_bench.utils.errors import UserError
 
+_IN_RESULTS = {"rl": "agent", "memory": "memory_kind"}
+
 
 @dataclass(kw_only=True)
 class WandbSettings:
@@ -83,6 +85,7 @@ class Assembly:
             self.plugins["alphabet"],
             self.relearning,
             exploration=self.plugins.get("exploration"),
+            kinds=_each(self.plugins.get("memory", [])),
             seed=self._seed,
             budget=self.settings.budget,
             solved_score=self.settings.solved_score,
@@ -101,7 +104,7 @@ class Assembly:
     @property
     def names(self) -> dict[str, str | None]:
         """Each group's plugin if it has one, under the words that results and W&B use."""
-        nodes = {"agent" if g == "rl" else g: self.config.get(g, {}) for g in KINDS}
+        nodes = {_IN_RESULTS.get(g, g): self.config.get(g, {}) for g in KINDS}
         return {word: node.get("_name_", node.get("_target_")) for word, node in nodes.items()}
 
 

@@ -10,6 +10,7 @@ from autrl_bench.core.world import World
 from autrl_bench.inference.modeller import Refit
 from autrl_bench.runs.assembly import Assembly
 from autrl_bench.runs.checkpoint import Checkpoint, Record
+from autrl_bench.runs.migration import upgraded_memory
 from autrl_bench.utils.errors import UserError
 
 
@@ -41,7 +42,7 @@ def continued(assembly: Assembly, checkpoint: Checkpoint, path: Path) -> Assembl
     training = assembly.training
     world, first_meaning = training.world, training.world.memory.meaning()
     try:
-        training.modeller.restore(record.memory)
+        training.modeller.restore(upgraded_memory(record.memory))
         training.modeller.refits += TypeAdapter(list[Refit]).validate_python(record.refits)
         world.experience.load(checkpoint.experience)
         training.monitor.load(record.monitor)

@@ -8,7 +8,6 @@ import numpy as np
 
 from autrl_bench.core.experience import Experience
 from autrl_bench.core.finite_task import FiniteTask
-from autrl_bench.core.memory import AutomatonMemory
 from autrl_bench.evaluation.criterion import reaches
 from autrl_bench.evaluation.evaluator import Evaluator
 from autrl_bench.evaluation.observer import lacks_something
@@ -94,17 +93,13 @@ def _failure(training: Training, predicts: bool) -> Failure | None:
                 return Failure.NO_CARRY_OVER
     refits = training.modeller.refits
     if not refits and world.max_states == 1 and not predicts:
-        return Failure.POLICY if training.agent.recurrent else Failure.NO_MEMORY
+        return Failure.POLICY if training.remembers_beyond_states else Failure.NO_MEMORY
     # Without the tables, fresh episodes may have missed the errors that training met.
     if predicts and (isinstance(task, FiniteTask) or not refits or not refits[-1].errors):
         return _despite_the_rewards(training)
     if refits and refits[-1].limit == "max_product":
         return Failure.PRODUCT_CAP
-    full = (
-        isinstance(world.memory, AutomatonMemory)
-        and refits
-        and refits[-1].states >= world.max_states
-    )
+    full = world.memory.automaton and refits and refits[-1].states >= world.max_states
     if full or (refits and refits[-1].limit == "max_states"):
         return Failure.CAP
     fits = bool(refits) and not refits[-1].errors and not world.mispredictions
@@ -131,7 +126,7 @@ def _share_seen_once(experience: Experience) -> float:
 def _despite_the_rewards(training: Training) -> Failure:
     """Why a run failed whose memory predicts the rewards."""
     task, world = training.task, training.world.view
-    if training.agent.recurrent or not world.memory.vocabulary.discrete:
+    if training.remembers_beyond_states or not world.memory.vocabulary.discrete:
         return Failure.POLICY
     if isinstance(task, FiniteTask):
         lacks = lacks_something(task.scored_task(), world.memory)

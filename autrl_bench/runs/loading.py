@@ -19,6 +19,7 @@ from autrl_bench.config.kinds import KINDS, groups_of, refuse_other_kinds
 from autrl_bench.config.quoting import as_typed
 from autrl_bench.runs.assembly import Assembly, build_plugins
 from autrl_bench.runs.folder import RESULT, UNFINISHED
+from autrl_bench.runs.migration import upgraded_memory
 from autrl_bench.runs.run import Run
 from autrl_bench.training import Training
 from autrl_bench.utils.errors import UserError
@@ -85,7 +86,7 @@ def with_policy(assembly: Assembly, run: Run) -> Training:
     """The assembly's training, with the run's memory and policy."""
     training = replace(assembly, continued_at=tuple(run.continued_at)).training
     for name, read, adopt in (
-        ("memory.json", read_json, training.modeller.restore),
+        ("memory.json", lambda path: upgraded_memory(read_json(path)), training.modeller.restore),
         ("policy.npz", read_arrays, training.agent.load),
     ):
         saved = read(run.folder / name)

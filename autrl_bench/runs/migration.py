@@ -48,6 +48,7 @@ def upgraded_result(result: dict[str, Any]) -> dict[str, Any]:
     if "steps_to_solve" not in result:
         return result
     later = {"continued_at": [], "automaton_counters": 0, "memory": None, "evaluation_stream": 0}
+    result = {"memory_kind": None, "other_factors": [], **result}
     result = {**later, **_ADDED, **dict.fromkeys(_RANDOM), **result}
     if "config" in result or result["format"] == 1:
         result["config"] = upgraded_config(result.get("config", {}))
@@ -57,3 +58,19 @@ def upgraded_result(result: dict[str, Any]) -> dict[str, Any]:
     methods = {"solved_rule": "three_in_a_row", "evaluation_allowance": 1_000_000}
     added = _FORMAT_1 | methods | dict.fromkeys(_SINCE_FORMAT_2)
     return added | result
+
+
+def upgraded_memory(saved: dict[str, Any]) -> dict[str, Any]:
+    """A run's ``memory.json``, or the same in a checkpoint."""
+    saved = {"classes": {}, "dropped_fields": [], "needed_fields": [], "payments": {}, **saved}
+    if "counter" not in (old := saved.get("factors", {})):
+        return saved
+    rewards, outcomes = (
+        [{"kind": "automaton", "fields": old[role]}] if old[role]["edges"] else []
+        for role in ("rewards", "outcomes")
+    )
+    if counter := old["counter"]:
+        by_state = any(state is not None for _, _, state in counter["terms"])
+        phases = old["rewards"] if by_state else {"edges": []}
+        rewards.append({"kind": "counter", "fields": {**counter, "phases": phases}})
+    return saved | {"factors": {"rewards": rewards, "outcomes": outcomes}}

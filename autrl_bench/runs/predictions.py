@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from autrl_bench.core.code_length import code_lengths, grouped, groupings, split_nats
-from autrl_bench.core.factored_memory import FactoredMemory
-from autrl_bench.core.labelling import FIELD
+from autrl_bench.core.features import CLASS
+from autrl_bench.core.machines import Counter
 from autrl_bench.core.task import Task
 from autrl_bench.core.world import World
-from autrl_bench.pictures.reading import Count, Machine, Reading
-from autrl_bench.runs.factor_view import COUNT, FactorView
+from autrl_bench.pictures.reading import Described, Machine, Reading
+from autrl_bench.runs.factor_view import FactorView
 from autrl_bench.utils.arrays import Ints
 
 MOST_LINES, MOST_CLAUSES = 6, 4
@@ -39,10 +39,16 @@ def read_memory(world: World, task: Task) -> Reading:
         each.predicts.extend(_first(said[each.name,]))
     classes: dict[str, list[str]] = defaultdict(list)
     for member, label in sorted(marks.items(), key=lambda item: (int(item[1]), item[0])):
-        classes[f"{FIELD}={label}"].append(member)
-    counter = Count(view.counter_rule(), _first(said[COUNT,])) if view.counter else None
+        classes[f"{CLASS}={label}"].append(member)
+    others = [
+        Described(f.describe(), _first(said[part,]), f.name) for part, f in view.others.items()
+    ]
+    if vector := world.memory.vector:
+        others.append(Described(vector.describe(), name=vector.name))
+    counter = next((each for each in others if each.name == Counter.name), None)
+    others = [each for each in others if each is not counter]
     drawn = task.map_text(marks) if marks else None
-    return Reading(automata, counter, _first(said[()]), dict(classes), drawn)
+    return Reading(automata, counter, _first(said[()]), dict(classes), drawn, others)
 
 
 class _Experience:
@@ -64,8 +70,6 @@ class _Experience:
     def _payments(self) -> Iterator[Prediction]:
         """But for those that a lone automaton's edges already tell."""
         memory, traces = self._memory, self._traces
-        if not isinstance(memory, FactoredMemory):
-            return
         met: dict[tuple[str, str], set[int]] = defaultdict(set)
         for move, symbol in enumerate(traces.move_symbols[:, -1].tolist()):
             if (letter := traces.letters[symbol]) in memory.payments:
@@ -118,7 +122,7 @@ class _Experience:
         if not len(key):
             return
         keys, context = np.unique(key, return_inverse=True)
-        groups = groupings(self._memory.parts())
+        groups = groupings(self._memory.factors.digits)
         nats = np.array(
             [
                 code_lengths(grouped(counts, group), context)[0]

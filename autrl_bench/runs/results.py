@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from autrl_bench.core.finite_task import FiniteTask
+from autrl_bench.core.machines import Counter
 from autrl_bench.core.traces import save_traces
 from autrl_bench.evaluation.criterion import RULE
 from autrl_bench.evaluation.evaluator import Evaluation
@@ -36,9 +37,8 @@ def save_data(folder: Path, training: Training) -> None:
     world, memory = training.world, training.world.memory
     write_json(folder / "curve.json", columns(training.monitor.curve, CurvePoint))
     write_json(folder / "refits.json", columns(training.modeller.refits, Refit))
-    view = FactorView(memory)
-    counter = {"counter": asdict(view.counter)} if view.counter else {}
-    write_json(folder / "automaton.json", view.product().to_dict() | counter)
+    counter = {f.name: asdict(f) for f in memory.others if isinstance(f, Counter)}
+    write_json(folder / "automaton.json", FactorView(memory).product().to_dict() | counter)
     write_json(folder / "memory.json", memory.to_dict())
     save_traces(folder / "traces.npz", world.encoder.traces(), world.experience.points())
     write_arrays(folder / "policy.npz", training.agent.save())
@@ -56,7 +56,9 @@ def save_pictures(folder: Path, assembly: Assembly, facts: Mapping[str, Any]) ->
         scene = training.task.draw_observations(memory.classes) if memory.classes else None
         save_png(folder / "automaton.png", MemoryPicture(reading, scene).figure)
     curve = columns(training.monitor.curve, CurvePoint)
-    figure = curve_figure(curve, method(facts), facts["steps_to_solve"], memory.counts)
+    figure = curve_figure(
+        curve, method(facts), facts["steps_to_solve"], [f.name for f in memory.others]
+    )
     save_png(folder / "curve.png", figure)
     if assembly.settings.animation:
         from autrl_bench.runs.animation import save_animation
@@ -76,6 +78,7 @@ def outcome(assembly: Assembly, final: Evaluation) -> dict[str, Any]:
     automaton, quality = FactorView(memory).product(), asdict(assess(training))
     letters = {letter for _, letter, _, _ in automaton.edges()}
     stretch, random = training.monitor.stretch, training.evaluator.random_policy(memory)
+    names = [each.name for each in memory.others]
     findings = {
         "steps_to_solve": training.monitor.steps_to_solve,
         "stayed_solved": training.monitor.stayed_solved,
@@ -102,7 +105,8 @@ def outcome(assembly: Assembly, final: Evaluation) -> dict[str, Any]:
         "continued_at": list(assembly.continued_at),
         "automaton_states": automaton.n_states,
         "automaton_edges": automaton.n_edges,
-        "automaton_counters": int(memory.counts),
+        "automaton_counters": names.count(Counter.name),
+        "other_factors": [name for name in names if name != Counter.name],
         "memory": read_memory(training.world, training.task),
         "automaton_alphabet": memory.alphabet.name,
         "legend": {key: text for key, text in memory.alphabet.legend().items() if key in letters},
@@ -139,7 +143,10 @@ def _held_out(assembly: Assembly) -> dict[str, dict[str, Any]]:
 
 def _without_memory(training: Training) -> dict[str, float | None]:
     """For a run that has no memory, what the best policy of its kind scores."""
-    task, remembers = training.task, training.world.max_states > 1 or training.agent.recurrent
+    task, remembers = (
+        training.task,
+        training.world.max_states > 1 or training.remembers_beyond_states,
+    )
     if remembers or not isinstance(task, FiniteTask) or task.optimal_return() is None:
         return {}
     from autrl_bench.evaluation.memoryless import best_memoryless

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from autrl_bench.automata.automaton import Automaton
+from autrl_bench.core.factors import State
 from autrl_bench.core.finite_task import scored_horizon
 from autrl_bench.evaluation.evaluator import Evaluation
 from autrl_bench.evaluation.rollout import Episode, stepwise
@@ -83,12 +84,12 @@ class Run:
         """The same as a line for each step, with the memory's state as the summary names it."""
         view = FactorView(self.training.world.memory)
         return [
-            f"{view.name(state)}  {step.observation} -- {step.action} --> {step.following}"
+            f"{view.name(state)}  {step.observation} -- {step.action} --> {step.following}".lstrip()
             + f", reward {step.reward:g}" * bool(step.reward)
             for step, state in self._played(seed)
         ]
 
-    def _played(self, seed: int) -> Iterator[tuple[Step, int]]:
+    def _played(self, seed: int) -> Iterator[tuple[Step, State]]:
         task, agent, memory = self.training.task, self.training.agent, self.training.world.memory
         with seeded_globals(seed), task.make_eval_env() as env:
             episode = Episode(env, memory, env.reset(seed=seed)[0])
@@ -97,7 +98,7 @@ class Run:
                 action, target, seen = (
                     episode.action.name,
                     episode.seen.name,
-                    state % memory.n_states,
+                    state.shown,
                 )
                 yield Step(source, seen, action, target, episode.rewards[-1]), state
                 source, state = target, episode.state

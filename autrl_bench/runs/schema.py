@@ -64,6 +64,7 @@ class Findings(Stored):
     automaton_states: PositiveInt
     automaton_edges: int
     automaton_counters: int = 0
+    other_factors: list[str] = Field(default_factory=list)
     memory: Reading | None = None
     automaton_alphabet: str | None = None
     legend: dict[str, str] = Field(default_factory=dict)
@@ -78,6 +79,7 @@ class Findings(Stored):
     agent: str | None = None
     alphabet: str | None = None
     exploration: str | None = None
+    memory_kind: str | None = None
     learner_variant: str
     agent_variant: str
     privileges: dict[str, list[str]]

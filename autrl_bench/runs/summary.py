@@ -24,7 +24,8 @@ def method(result: Mapping[str, Any]) -> str:
         result[part] + (f" ({variant})" if (variant := result[f"{part}_variant"]) else "")
         for part in ("learner", "agent")
     )
-    return f"{result['task']}, seed {result['seed']}: learner {learner}, agent {agent}"
+    memory = f", memory {kind}" if (kind := result["memory_kind"]) else ""
+    return f"{result['task']}, seed {result['seed']}: learner {learner}{memory}, agent {agent}"
 
 
 def verdict(result: Mapping[str, Any]) -> str:
@@ -148,7 +149,7 @@ def _memory(result: Mapping[str, Any], automaton: Automaton) -> list[str]:
         notes = [counted(automaton.n_states, "state"), counted(automaton.n_edges, "edge")]
     else:
         sizes = [f"{each.automaton.n_states} states" for each in reading.automata]
-        notes = [" × ".join(sizes + ["a counter"] * bool(reading.counter))]
+        notes = [" × ".join(sizes + [f"a {each.name}" for each in reading.described])]
     if automaton.n_edges:
         notes.append(f"alphabet {result['automaton_alphabet']}")
     if result["learner_status"]:

@@ -5,7 +5,6 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
-from autrl_bench.core.alphabet import Named
 from autrl_bench.core.finite_task import FiniteEnv
 from autrl_bench.core.memory import Memory
 from autrl_bench.core.vocabulary import Vocabulary
@@ -26,49 +25,46 @@ class WithMemory(gym.Wrapper[Observation, Any, Any, Any], gym.utils.RecordConstr
         if not isinstance(env, gym.Env):
             raise UserError(f"wrap takes one Gymnasium environment, not a {type(env).__name__}")
         gym.Wrapper.__init__(self, env)
-        self._numbers = _action_numbers(env, memory.vocabulary)
-        _refuse_other_meanings(env, memory.vocabulary)
-        self.observation_space = gym.spaces.Dict(
-            observation=env.observation_space, memory=gym.spaces.Discrete(memory.n_states)
-        )
-        self._memory, self._over = memory, False
+        self._numbers = _action_numbers(env, memory.task_vocabulary)
+        _refuse_other_meanings(env, memory.task_vocabulary)
+        space = memory.vector.space if memory.vector else gym.spaces.Discrete(memory.n_states)
+        self.observation_space = gym.spaces.Dict(observation=env.observation_space, memory=space)
+        self._memory, self._vector, self._over = memory, memory.vector_memory(), False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._start(observation)
         self._over = False
-        return self._shown(observation), info
+        return {"observation": observation, "memory": self._start(observation)}, info
 
     def step(self, action: Any) -> tuple[Observation, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        if self._over:
-            # Only an environment that resets itself steps on, and this step was its reset.
-            self._start(observation)
-        else:
-            self._follow(action, observation, float(reward))
+        if self._memory.n_cached > MAX_CACHED:
+            self._memory.forget()
+        # Only an environment that resets itself steps on after an ending, and that is its reset.
+        shown = (
+            self._start(observation) if self._over else self._follow(action, observation, reward)
+        )
         self._over = terminated or truncated
-        return self._shown(observation), reward, terminated, truncated, info
+        return {"observation": observation, "memory": shown}, reward, terminated, truncated, info
 
-    def _start(self, observation: Any) -> None:
-        self._seen = self._named(observation)
-        self._state = self._memory.start(observation)
+    def _start(self, observation: Any) -> Any:
+        if self._vector:
+            return self._vector.start(observation)[1]
+        self._seen = self._memory.vocabulary.observation(observation)
+        self._state = self._memory.begin(self._seen)
+        return self._state.shown
 
-    def _follow(self, action: Any, observation: Any, reward: float) -> None:
+    def _follow(self, action: Any, observation: Any, reward: SupportsFloat) -> Any:
         number = self._numbers.get(as_key(action))
         if number is None:
             raise UserError(f"{brief(action)} is none of the run's actions")
-        source, self._seen = self._seen, self._named(observation)
-        self._state, _ = self._memory.step_named(self._state, source, number, self._seen, reward)
-
-    def _named(self, observation: Any) -> Named:
-        if self._memory.n_cached > MAX_CACHED:
-            self._memory.forget()
-        return self._memory.vocabulary.observation(observation)
-
-    def _shown(self, observation: Any) -> Observation:
-        return {"observation": observation, "memory": self._state % self._memory.n_states}
+        if self._vector:
+            return self._vector.step(number, observation, reward)[1]
+        source, self._seen = self._seen, self._memory.vocabulary.observation(observation)
+        self._state, _ = self._memory.follow(self._state, source, number, self._seen, float(reward))
+        return self._state.shown
 
 
 def _action_numbers(env: gym.Env[Any, Any], vocabulary: Vocabulary) -> dict[Hashable, int]:

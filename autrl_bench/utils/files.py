@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 from autrl_bench.utils.errors import UserError
 
-FORMAT = 2
+FORMAT = 3
 """What is written. Every earlier format is read too."""
 
 

@@ -4,3 +4,4 @@ partners:
   - {learner: none}
   - {rl: dqn}
   - {task: key_door_continuous, rl: dqn}
+  - {learner: none, rl: dqn}

@@ -158,8 +158,8 @@ def ignoring_repeats(edges: EdgeList, letters: list[str]) -> Automaton:
     transitions = []
     for state, last in states:
         for letter in letters:
-            target = state if letter == last else edges.step(state, (letter,))
-            copy = target, letter if edges.step(target, (letter,)) != target else None
+            target = state if letter == last else edges.after(state, (letter,))
+            copy = target, letter if edges.after(target, (letter,)) != target else None
             if copy not in states:
                 states.append(copy)
             transitions.append(states.index(copy))

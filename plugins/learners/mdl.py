@@ -4,18 +4,17 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt
 
-from autrl_bench import Alphabet, Columns, EdgeList, FactorLearner, Factors, Limit, Rows
+from autrl_bench import Alphabet, Columns, FactorLearner, Factors, Limit, MemoryKind, Rows
 
-from .factored.automata import AutomatonSearch, Found
-from .factored.coding import Coding
 from .factored.events import Events
+from .factored.kinds import Automata, AutomataBeside, Counters, automaton_of
 from .factored.letters import Letters
-from .factored.rewards import RewardSearch
 from .factored.screening import screened
+from .factored.selection import Choice, Selection
 from .local_search import LocalSearchLearner
 from .work import Work
 
@@ -51,28 +50,53 @@ class MdlLearner(FactorLearner, LocalSearchLearner):
     def fit_rewards(
         self, rows: Rows, columns: Columns, old: Factors
     ) -> tuple[Factors, Limit | None]:
-        room, letters = self._room(1), Letters(rows, self._events)
-        search = RewardSearch(rows, letters, screened(rows.traces, columns), room)
-        counters = self.counters and self._room(3) == room
+        counts = self.counters and self._room(3) == self._room(1)
         patience = REWARD_PATIENCE // (1 + self._failures)
-        with self._work(rows) as work:
-            found, counter = search.best(old, work, patience, counters)
-        self._failures = self._failures + 1 if found.noise else 0
-        new = Factors(found.automaton, counter=counter)
-        if old.outcomes.n_states <= self._room(new.n_states):
-            new = replace(new, outcomes=old.outcomes)
-        return new, self._limit(found, room, work)
+        kinds = [Automata(patience), *[Counters()] * counts]
+        choice, limit = self._select(rows, columns, old, "rewards", kinds)
+        self._failures = self._failures + 1 if choice.noise else 0
+        new = replace(old, rewards=choice.factors)
+        outcomes = Factors(outcomes=old.outcomes).n_states
+        fits = outcomes * Factors(choice.factors).n_states <= (self.most_memory_states or 0)
+        return new if fits else replace(new, outcomes=()), limit
 
     def fit_outcomes(
         self, rows: Rows, columns: Columns, old: Factors
     ) -> tuple[Factors, Limit | None]:
-        others = replace(old, outcomes=EdgeList())
-        coding = Coding(rows.traces, screened(rows.traces, columns), others.run(rows).step_state)
-        room = self._room(others.n_states)
-        search = AutomatonSearch(rows, Letters(rows, self._events), coding, room)
+        choice, limit = self._select(rows, columns, old, "outcomes", [Automata(0)])
+        return replace(old, outcomes=choice.factors), limit
+
+    def _select(
+        self,
+        rows: Rows,
+        columns: Columns,
+        old: Factors,
+        predicts: Literal["rewards", "outcomes"],
+        own: list[MemoryKind],
+    ) -> tuple[Choice, Limit | None]:
+        """The offered kinds go first: they are cheap, and may spare the long search."""
+        assert self.max_states and self.most_memory_states
+        learned = old.rewards if predicts == "outcomes" else ()
+        experience = rows.encoder.experience
         with self._work(rows) as work:
-            found = search.best(old.outcomes, work)
-        return replace(old, outcomes=found.automaton), self._limit(found, room, work)
+            selection = Selection(
+                experience.vocabulary,
+                experience.observations,
+                predicts,
+                rows=rows,
+                columns=screened(rows.traces, columns),
+                letters=Letters(rows, self._events),
+                fixed=Factors(learned, given=old.given),
+                old=getattr(old, predicts),
+                most_states=self.most_memory_states // Factors(learned).n_states,
+                max_states=self.max_states,
+                work=work,
+            )
+            choice = selection.shortest([*self.kinds, *own, AutomataBeside(0)])
+        room = selection.room(())
+        if choice.noise and automaton_of(choice.factors).n_states == room:
+            return choice, "max_states" if room == self.max_states else "max_product"
+        return choice, self._bound if work.left <= 0 else None
 
     def _room(self, other_states: int) -> int:
         assert self.max_states and self.most_memory_states
@@ -88,8 +112,3 @@ class MdlLearner(FactorLearner, LocalSearchLearner):
         work = Work(allowed)
         yield work
         self._spent += allowed - work.left
-
-    def _limit(self, found: Found, room: int, work: Work) -> Limit | None:
-        if found.noise and found.automaton.n_states == room:
-            return "max_states" if room == self.max_states else "max_product"
-        return self._bound if work.left <= 0 else None

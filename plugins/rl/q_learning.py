@@ -84,7 +84,9 @@ class QLearning(TabularAgent):
     def _key(self, observation: Any) -> Hashable:
         if self._world is self._raw:
             return as_key(observation)
-        return self._raw.projection(self._raw.memory.vocabulary.observation(observation)).name
+        return self._raw.features.projected(
+            self._raw.memory.vocabulary.observation(observation)
+        ).name
 
     def _step(self) -> None:
         env, rng = self._env, self._world.rng

@@ -4,6 +4,7 @@ Each step updates every state of the reward machine once, by what the machine wo
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -12,7 +13,7 @@ from annotated_types import Ge, Gt, Le
 from numba import b1, f8, i8
 from numpy.typing import NDArray
 
-from autrl_bench import Automaton, Bools, Floats, Ints, World, kernel
+from autrl_bench import Automaton, Bools, Floats, Ints, UserError, World, kernel
 
 from .tabular import EpsilonAgent
 
@@ -52,7 +53,7 @@ class Qrm(EpsilonAgent):
         super().automaton_changed()
         old, new, values, counts = self._memory, self._world.memory, self._q, self._counts
         self._q, self._counts = self._blank(len(values))
-        if not (old.counts or new.counts) and old.alphabet is new.alphabet:
+        if not (old.others or new.others) and old.alphabet is new.alphabet:
             twins = equivalent_states if self.transfer == "equivalent" else same_states
             for state, twin in twins(new.machine(), old.machine()).items():
                 self._q[:, state], self._counts[:, state] = values[:, twin], counts[:, twin]
@@ -76,7 +77,10 @@ class Qrm(EpsilonAgent):
         self._moves: dict[tuple[int, int, int, bool], tuple[Ints, Floats, Bools, int]] = {}
         self._possible: dict[tuple[int, int], Bools] = {}
         """The states in which one letter has come after another."""
-        self._letter = -1
+        self._letter, self._states = -1, []
+        # Where a factor's number does not tell its state, only the real state is updated.
+        with suppress(UserError):
+            self._states = [*map(world.memory.factors.showing, range(world.memory.n_states))]
         if self.updates == "possible" and world.steps:
             traces, states = world.encoder.traces(), world.memory.relabel(world.encoders).step_state
             before = np.where(traces.previous < 0, -1, traces.symbol[traces.previous])
@@ -102,6 +106,8 @@ class Qrm(EpsilonAgent):
         states = self._states_of(self._letter, letter)
         self._letter = letter
         states[state] |= self.updates == "possible"
+        if not self._states:
+            states = np.zeros_like(states)
         _update(
             self._q, self._counts, following, predicted, ends, states,
             here, state, action, env.position, env.state, reward, terminated,
@@ -113,10 +119,10 @@ class Qrm(EpsilonAgent):
     ) -> tuple[Ints, Floats, Bools, int]:
         """By state: where this move leads, what it pays and whether it ends; and its letter."""
         memory, named = self._memory, self._world.experience.observations
-        source, target, states = named[here], named[there], range(memory.n_states)
-        steps = [memory.step_named(state, source, action, target, reward) for state in states]
-        following = np.array([state % memory.n_states for state, _ in steps], np.int64)
-        predicted = np.array([paid for _, paid in steps], float)
+        following, predicted = np.arange(memory.n_states), np.zeros(memory.n_states)
+        for state in self._states:
+            after, paid = memory.follow(state, named[here], action, named[there], reward)
+            following[state.shown], predicted[state.shown] = after.shown, paid
         ends = np.isin(following, np.flatnonzero(memory.machine().outputs == 1))
         ends |= memory.goal & (predicted > memory.step_rewards.ordinary)
         move = self._world.experience.steps["move"][-1]

@@ -93,11 +93,12 @@ def test_a_reader_that_stops_reading_ends_the_command_quietly(start):
     assert (process.communicate()[1], process.returncode) == ("", 141)
 
 
-def test_an_optimum_that_the_policy_beats_is_refused(main):
+def test_an_optimum_that_the_policy_beats_is_refused(main, monkeypatch):
+    monkeypatch.setattr("autrl_bench.evaluation.evaluator.LEAST_TO_REFUSE", 1000)
     lake = "task=gym", "task.kwargs={is_slippery: false}"
     status, _, errors = main(*lake, "task.optimal_return=0.3")
     assert status == 2
-    assert "0.773781, more than the task's optimal return (0.3)" in errors
+    assert "0.773781 in " in errors and "more than the task's optimal return (0.3)" in errors
 
 
 def test_a_users_own_traces_file_is_never_overwritten(main, tmp_path):

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from autrl_bench.plugins.learners.factored.events import Events
 
-from autrl_bench import PAID, Counter, EdgeList, Factors, FiniteTask, Outcome, Replay, Term
+from autrl_bench import PAID, Counter, EdgeList, Event, Factors, FiniteTask, Outcome, Replay, Term
 from autrl_bench.config.composition import compose, plain
-from autrl_bench.core.factored_memory import FactoredMemory, Payments
-from autrl_bench.core.memory import StepRewards
+from autrl_bench.core.memory import Memory, Payments, StepRewards
 from autrl_bench.evaluation.exact import Expectation
 from autrl_bench.runs.assembly import build_plugins
 from autrl_bench.runs.factor_view import FactorView
@@ -48,17 +47,19 @@ def random_factors(seed):
         for n in (3, 2)
     )
     terms = [Term(letter(), weight, [None, None, 1][rng.integers(3)]) for weight in (1, 1, -1, -1)]
-    return Factors(first, second, Counter(tuple(terms), int(rng.integers(-2, 3))))
+    return Factors((first, Counter(tuple(terms), int(rng.integers(-2, 3)), first)), (second,))
 
 
 def follow(factors, held, letters):
     """The two automata's states and the count, after one step."""
     states = list(held[:2])
-    for number, automaton in enumerate((factors.rewards, factors.outcomes)):
+    for number, automaton in enumerate((factors.rewards[0], factors.outcomes[0])):
         for source, letter, target in automaton.edges:
             if source == held[number] and letter in letters:
                 states[number] = target
-    terms = [t for t in factors.counter.terms if t.letter in letters and t.state in (None, held[0])]
+    terms = [
+        t for t in factors.rewards[1].terms if t.letter in letters and t.state in (None, held[0])
+    ]
     return *states, held[2] + sum(term.weight for term in terms)
 
 
@@ -72,7 +73,7 @@ def with_factors(seed, *overrides):
     world, pays = training.world, np.random.default_rng(seed).integers(2, size=18).tolist()
     payments = {"y": Payments(pays, pays, list(range(18)))}
     parts = Events(), random_factors(seed), payments, StepRewards(by_letter={"y": 0.0})
-    world.adopt(FactoredMemory(world.memory.vocabulary, world.memory.alphabet, *parts))
+    world.adopt(Memory(world.memory.vocabulary, world.memory.alphabet, *parts))
     return training
 
 
@@ -84,7 +85,9 @@ def wander(world, steps):
         env, action = envs[step % 2], int(world.rng.integers(2))
         if held[step % 2] is None:
             letters = memory.events.start(name(env.reset()[0][0]))
-            held[step % 2] = follow(memory.factors, (0, 0, memory.factors.counter.offset), letters)
+            held[step % 2] = follow(
+                memory.factors, (0, 0, memory.factors.rewards[1].offset), letters
+            )
         source, before = name(env.observe()[0]), held[step % 2]
         (target, state), reward, _, over, _ = env.step(action)
         letters = memory.events.step(source, memory.vocabulary.actions[action], name(target))
@@ -129,7 +132,7 @@ def test_the_exact_return_with_a_counter_is_the_mean_over_all_episodes(seed):
             total += chance * (reward + task.gamma * value(target, after, left - 1))
         return total
 
-    first = 0, 0, memory.factors.counter.offset
+    first = 0, 0, memory.factors.rewards[1].offset
     expected = sum(
         weight / 3 * value(s, follow(memory.factors, first, memory.events.start(name(s))), 5)
         for s, weight in task.starts().items()
@@ -141,10 +144,13 @@ def test_the_exact_return_with_a_counter_is_the_mean_over_all_episodes(seed):
 def test_states_are_named_with_their_whole_count():
     memory = with_factors(0).world.memory
     view, rng, counts = FactorView(memory), np.random.default_rng(0), set()
-    state, held = memory.factors.start(()), (0, 0, memory.factors.counter.offset)
+    state, held = memory.factors.start(Event(None)), (0, 0, memory.factors.rewards[1].offset)
     for _ in range(200):
         letters = rng.choice(LETTERS, 3).tolist()
-        state, held = memory.factors.step(state, letters), follow(memory.factors, held, letters)
+        state, held = (
+            memory.factors.step(state, Event(None, letters=letters)),
+            follow(memory.factors, held, letters),
+        )
         assert view.name(state) == "q{} p{} count={}".format(*held)
         counts.add(held[2])
     assert len(counts) > 5
@@ -156,9 +162,9 @@ def test_dqn_draws_each_branch_as_often_as_it_came():
     world, buffer = training.world, training.agent._relabelled
     counter = Counter((Term("x", 1), Term("y", -1)))
     factors = Factors(
-        EdgeList(((0, PAID, 1), (1, PAID, 2), (2, PAID, 0))), EdgeList(((0, "a", 1),)), counter
+        (EdgeList(((0, PAID, 1), (1, PAID, 2), (2, PAID, 0))), counter), (EdgeList(((0, "a", 1),)),)
     )
-    world.adopt(FactoredMemory(world.memory.vocabulary, world.memory.alphabet, Events(), factors))
+    world.adopt(Memory(world.memory.vocabulary, world.memory.alphabet, Events(), factors))
     record = wander(world, 4000)
     buffer.refill(None)
     drawn = buffer.sample(40_000)

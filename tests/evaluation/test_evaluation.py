@@ -8,7 +8,7 @@ import pytest
 from autrl_bench import GAMMA, Automaton, FiniteTask, Outcome, Task, UserError
 from autrl_bench.config.composition import compose
 from autrl_bench.config.instantiate import build
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.evaluation.criterion import Target
 from autrl_bench.evaluation.evaluator import Evaluator
@@ -22,7 +22,7 @@ def load(name, *overrides):
 
 
 def true_memory(task):
-    return AutomatonMemory(Vocabulary(task), task.labelling(), task.true_automaton())
+    return Memory.of(Vocabulary(task), task.labelling(), task.true_automaton())
 
 
 def table_agent(table, recurrent=False):
@@ -91,7 +91,7 @@ class Lottery(Task):
 
     def evaluate(self, seed, final=False, **options):
         alphabet = SimpleNamespace(start=lambda _: (), step=lambda *_: ("-",))
-        memory = AutomatonMemory(Vocabulary(self), alphabet, Automaton.trivial())
+        memory = Memory.of(Vocabulary(self), alphabet, Automaton.trivial())
         evaluator = Evaluator(self, seed, SOLVED)
         return evaluator.evaluate(table_agent(np.zeros((1, 1), int)), memory, final, **options)
 
@@ -227,14 +227,14 @@ def test_a_case_that_can_earn_nothing_is_refused():
 def test_a_finite_task_that_states_no_optimum_has_no_score():
     task, agent = Raffle(), table_agent(np.zeros((1, 1), int))
     task.optimal_return = lambda: None
-    memory = AutomatonMemory(Vocabulary(task), load("bandit").labelling(), Automaton.trivial())
+    memory = Memory.of(Vocabulary(task), load("bandit").labelling(), Automaton.trivial())
     result = Evaluator(task, 0).evaluate(agent, memory, final=True)
     assert (result.score, result.mean_return) == (None, pytest.approx(0.5, abs=0.02))
 
 
 def test_a_finite_task_that_marks_no_success_has_no_success_rate():
     task, agent = Raffle(), table_agent(np.zeros((1, 1), int))
-    memory = AutomatonMemory(Vocabulary(task), load("bandit").labelling(), Automaton.trivial())
+    memory = Memory.of(Vocabulary(task), load("bandit").labelling(), Automaton.trivial())
     result = Evaluator(task, 0).evaluate(agent, memory)
     assert (result.score, result.undiscounted_return, result.success_rate) == (1, 0.5, None)
 
@@ -244,7 +244,7 @@ def test_only_the_episodes_that_a_change_touches_are_played_again(monkeypatch):
     memory, step = true_memory(task), Episode.step
     best, evaluator = best_table(task, memory), Evaluator(Opaque(task), 0, SOLVED)
     monkeypatch.setattr(Episode, "step", lambda *args: steps.append(step(*args)))
-    forgetful = replace(memory, automaton=Automaton.trivial())
+    forgetful = Memory.of(memory.vocabulary, memory.alphabet, Automaton.trivial())
     for each in (memory, memory, memory, forgetful, memory, memory):
         agent = table_agent(np.where(rng.random(best.shape) < 0.05, 0, best))
         afresh = Evaluator(Opaque(task), 0, SOLVED).evaluate(agent, each)

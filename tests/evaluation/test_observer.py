@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from autrl_bench import Alphabet, Automaton, FiniteTask, Outcome
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.evaluation import observer
 from autrl_bench.evaluation.observer import hides_rewards, is_exact, lacks_something, plain_moves
@@ -47,7 +47,7 @@ def memory(before, after_tails, giving_up=0.5):
     tables = [[1, 0, 0], [1, 1, 1]], [0, 0], 0
     rewards = [[0, before, giving_up], [0, after_tails, giving_up]]
     automaton = Automaton(("tails", "won or lost", "gave up"), *tables, rewards)
-    return AutomatonMemory(Vocabulary(Coin()), Sights(), automaton)
+    return Memory.of(Vocabulary(Coin()), Sights(), automaton)
 
 
 @pytest.mark.parametrize(("before", "after", "exact"), [(1, 0, True), (1, 1, False), (0, 0, False)])
@@ -70,7 +70,7 @@ def test_only_moves_that_always_pay_the_same_can_be_excused():
 
 
 def test_a_memory_that_forgets_the_peek_lacks_something():
-    forgetful = AutomatonMemory(Vocabulary(Coin()), Sights(), Automaton.trivial())
+    forgetful = Memory.of(Vocabulary(Coin()), Sights(), Automaton.trivial())
     assert lacks_something(Coin(), forgetful) is True
     both = Automaton(("heads", "tails"), [[1, 2], [1, 1], [2, 2]], [0, 0, 0])
-    assert lacks_something(Coin(), AutomatonMemory(Vocabulary(Coin()), Sights(), both)) is False
+    assert lacks_something(Coin(), Memory.of(Vocabulary(Coin()), Sights(), both)) is False

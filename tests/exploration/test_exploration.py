@@ -90,8 +90,7 @@ def test_epsilon_falls_to_its_floor():
         (["rl=random", "exploration.epsilon=0.5"], "unknown key"),
         (["exploration.epsilon=0.5"], "unknown key"),
         (["~exploration"], "needs an exploration"),
-        (["rl.exploration=epsilon"], "It is now .*exploration=epsilon"),
-        (["+rl.without=[runs]"], "It is now exploration.without"),
+        (["rl.exploration=greedy"], "Try exploration=greedy"),
     ],
 )
 def test_no_setting_of_exploration_is_ignored(overrides, words):
@@ -162,3 +161,19 @@ def test_a_stored_agents_options_become_the_plugin_that_does_the_same(name, opti
     config["rl"] |= options
     old, new = upgraded_config(config), plain(compose(today))
     assert (old["rl"], old["exploration"]) == (new["rl"], new["exploration"])
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("rl.exploration=epsilon rl.epsilon=0.3", "exploration=epsilon exploration.epsilon=0.3"),
+        ("rl=dqn rl.exploration=epsilon", "rl=dqn exploration=epsilon_decay"),
+        (
+            "rl.without=[runs] rl.shortcuts=false",
+            "exploration.without=[runs] exploration.shortcuts=false",
+        ),
+        ("exploration=epsilon rl.exploration=directed", ""),
+    ],
+)
+def test_exploration_can_be_set_under_the_agent(short, long):
+    assert plain(compose(short.split())) == plain(compose(long.split()))

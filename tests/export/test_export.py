@@ -11,10 +11,18 @@ import numpy as np
 import pytest
 
 import autrl_bench
-from autrl_bench import Automaton, RewardMachine, UserError, play
-from autrl_bench.core.factored_memory import Payments
-from autrl_bench.core.factors import PAID, Counter, EdgeList, Factors, Term
-from autrl_bench.core.memory import StepRewards
+from autrl_bench import (
+    PAID,
+    Automaton,
+    Counter,
+    EdgeList,
+    Factors,
+    RewardMachine,
+    Term,
+    UserError,
+    play,
+)
+from autrl_bench.core.memory import Payments, StepRewards
 from autrl_bench.export.__main__ import main
 from autrl_bench.export.dot import as_dot
 from autrl_bench.export.machine_file import as_machine_file
@@ -68,11 +76,17 @@ def tangled(learned, seed, paid=False):
     amounts["(1,2)"] = np.zeros(6)
     return with_memory(
         learned,
-        factors=Factors(rewards, outcomes),
+        factors=Factors((rewards,), (outcomes,)),
         payments={name: Payments(*[each.tolist()] * 2, [0] * 6) for name, each in amounts.items()},
         step_rewards=StepRewards({"up": -0.25}, {"(2,2)": 2.0, "(1,2)": 3.0}, {other: 5.0}),
         goal=False,
     )
+
+
+def stepped(memory, state, step):
+    source, action, target, paid = step
+    after, reward = memory.follow(memory.factors.showing(state), source, action.value, target, paid)
+    return after.shown, reward
 
 
 def holds(meaning, memory, step):
@@ -126,7 +140,7 @@ def test_a_reward_machine_file_moves_and_pays_as_the_memory_does(key_door, case,
     for step in random_steps(learned, 0):
         true = {note[0] for note in notes if note[1:2] == ":" and holds(note[3:], memory, step)}
         edge, (shown, paid) = ours.edge(shown, true), theirs(shown, true)
-        state, reward = memory.step_named(state, step.source, step.action.value, step.target)
+        state, reward = stepped(memory, state, step._replace(paid=False))
         assert (edge.target, edge.reward) == (shown, paid)
         assert (shown % 10, paid) == (state, pytest.approx(reward))
         rewards.add(reward)
@@ -146,7 +160,7 @@ def test_aalpy_moves_and_pays_as_factors_that_read_several_letters_at_once(
     for step in random_steps(learned, seed):
         true = [name for name, meaning in meanings if holds(meaning, memory, step)]
         output = mealy.step(" & ".join(true) or "(other)")
-        state, reward = memory.step_named(state, step[0], step[1].value, step[2], step.paid)
+        state, reward = stepped(memory, state, step)
         assert (mealy.current_state.state_id, float(output)) == (f"s{state}", reward)
 
 
@@ -218,8 +232,8 @@ def test_what_a_format_cannot_hold_is_refused_by_name(key_door, tmp_path):
             accuracy="",
         )
 
-    counting = with_memory(key_door, factors=Factors(counter=Counter((Term("up", 1),))))
-    reads_pay = with_memory(key_door, factors=Factors(EdgeList(((0, PAID, 1),))))
+    counting = with_memory(key_door, factors=Factors((Counter((Term("up", 1),)),)))
+    reads_pay = with_memory(key_door, factors=Factors((EdgeList(((0, PAID, 1),)),)))
     costs = StepRewards({"up": -0.25, "down": -0.5})
     settings = {"learner": "sat", "alphabet": "action_observation", "budget": 200}
     in_turn = read_source(autrl_bench.run(**settings, folder=tmp_path).folder)

@@ -79,7 +79,7 @@ def test_key_door_with_a_field_of_noise_is_solved_about_as_soon_as_without():
     training = trained(Noisy(), "budget=2000")
     assert training.monitor.steps_to_solve <= 1000
     world = training.world
-    assert world.projection.dropped == {"[1]"}
+    assert world.features.dropped == {"[1]"}
     cells = world.experience.points()[:, 0]
     assert len(world.view.experience.observations) == len(set(cells)) < len(cells) / 5
     raw, view = (each.experience for each in (world, world.view))
@@ -92,7 +92,7 @@ def test_key_door_with_a_field_of_noise_is_solved_about_as_soon_as_without():
 def test_a_random_field_that_matters_is_used(cue):
     training = trained(CardTask(cue), "budget=4000")
     assert training.monitor.steps_to_solve is not None
-    assert training.world.projection.dropped == {"[2]"}
+    assert training.world.features.dropped == {"[2]"}
 
 
 def test_a_saved_run_keeps_its_raw_traces_and_acts_on_noise_that_it_never_saw(tmp_path):
@@ -115,7 +115,7 @@ def test_a_saved_run_shows_its_task_observations_of_the_task_s_own_type(tmp_path
             return f"{observation.cell}/{observation.noise}"
 
     done = autrl_bench.run("budget=2000", task=ByName(), folder=tmp_path)
-    assert done.training.world.projection.dropped
+    assert done.training.world.features.dropped
     assert autrl_bench.load(tmp_path, task=ByName()).evaluate().score >= 0.96
 
 
@@ -135,13 +135,13 @@ def test_a_run_goes_on_from_its_checkpoint_without_the_same_fields(tmp_path):
     later = autrl_bench.run("budget=2000", "stale=keep", task=Noisy(), folder=tmp_path / "run")
     assert later.continued_at == [150] and later.steps_to_solve <= 1000
     assert np.array_equal(later.training.world.experience.steps["move"][:150], before)
-    assert later.training.world.projection.dropped == {"[1]"}
+    assert later.training.world.features.dropped == {"[1]"}
 
 
 def test_an_agent_on_the_raw_experience_gets_the_rewards_of_the_projected_memory():
     world = trained(CardTask(3), "budget=400", "stop_when_solved=false").world
     replay = Replay(world)
-    assert world.projection.dropped and replay.n_observations == len(world.experience.observations)
+    assert world.features.dropped and replay.n_observations == len(world.experience.observations)
     steps = world.experience.steps
     assert np.allclose(replay.reward[steps["move"], replay.step_state], steps["reward"])
 
@@ -149,7 +149,7 @@ def test_an_agent_on_the_raw_experience_gets_the_rewards_of_the_projected_memory
 def test_a_field_that_is_noise_is_left_out_of_the_predictions(tmp_path):
     done = autrl_bench.run(task=Noisy("locked_door", 8), budget=4000, folder=tmp_path)
     (said,) = done.memory["automata"][0]["predicts"]
-    assert done.training.world.projection.dropped and "%" not in said and "it stays" in said
+    assert done.training.world.features.dropped and "%" not in said and "it stays" in said
 
 
 def test_an_export_keeps_the_rewards_that_go_by_move(tmp_path, monkeypatch):
@@ -157,6 +157,6 @@ def test_an_export_keeps_the_rewards_that_go_by_move(tmp_path, monkeypatch):
     autrl_bench.run(task=task, budget=4000, folder=tmp_path)
     monkeypatch.setattr(sources, "load", lambda folder, **_: autrl_bench.load(folder, task=task))
     learned = sources.read_source(tmp_path)
-    assert learned.memory.projection.dropped
+    assert learned.memory.features.dropped
     paid = {step.name for step in learned.steps if step.paid}
     assert paid and paid == set(learned.memory.step_rewards.by_move)

@@ -6,7 +6,7 @@ import pytest
 from autrl_bench.plugins.tasks.labels import goal_automaton, in_order
 
 from autrl_bench.config.composition import compose
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.evaluation.observer import is_exact
 from autrl_bench.runs.assembly import assemble
 from autrl_bench.runs.diagnosis import Failure, assess
@@ -25,7 +25,8 @@ def trained(*overrides):
 def with_posts(*posts):
     training = prepared("task=key_door", "learner=oracle")
     automaton = goal_automaton(["key", "door"], in_order(posts))
-    training.world.memory = replace(training.world.memory, automaton=automaton)
+    old = training.world.memory
+    training.world.memory = Memory.of(old.vocabulary, old.alphabet, automaton)
     return assess(training)
 
 
@@ -58,7 +59,7 @@ def test_exactness_agrees_with_trying_every_history(seed):
     task, truth = training.task, training.task.true_automaton()
     transitions = truth.transitions.copy()
     transitions[rng.integers(truth.n_states), rng.integers(3)] = rng.integers(truth.n_states)
-    memory = AutomatonMemory(
+    memory = Memory.of(
         training.world.memory.vocabulary, task.labelling(), replace(truth, transitions=transitions)
     )
     env, right = task.make_env(), True

@@ -64,9 +64,9 @@ def test_an_automaton_says_what_it_predicts(run):
 def test_each_prediction_stands_under_the_factor_that_makes_it(run):
     done = run("task=grid", "task.map=K.SYL", "task.posts=[L]", "task.doors={Y:K}", "budget=2000")
     world, task = done.training.world, done.training.task
-    factors = Factors(EdgeList(((0, "(0,4)", 1),)), EdgeList(((0, "(0,0)", 1),)))
-    counter = Counter((Term("(0,4)", 1, 1), Term("(0,4)", -1)), 3)
-    world.memory = replace(world.memory, factors=replace(factors, counter=counter), payments={})
+    first, second = EdgeList(((0, "(0,4)", 1),)), EdgeList(((0, "(0,0)", 1),))
+    counter = Counter((Term("(0,4)", 1, 1), Term("(0,4)", -1)), 3, first)
+    world.memory = replace(world.memory, factors=Factors((first, counter), (second,)), payments={})
     reading = read_memory(world, task)
     assert [len(each.predicts) for each in reading.automata] == [0, 1]
     assert reading.counter.rule == "starts at 3; +1 on (0,4) in q1, -1 on (0,4)"
@@ -78,11 +78,12 @@ def test_each_prediction_stands_under_the_factor_that_makes_it(run):
 def test_no_file_passes_a_counter_off_as_an_automaton(counting):
     text = repr(autrl_bench.load(counting.folder))
     assert "Memory: a counter" in text and "Counter: +1 on tick, -1 on pressed" in text
-    assert "at 0, stopped pays 1; otherwise, it pays 0" in text
+    assert "with count=0, stopped pays 1; otherwise, it pays 0" in text
     assert counting.automaton_counters == 1
     assert [edge[1] for edge in counting.automaton.edges()] == ["stopped & count=0"]
     stored = json.loads((counting.folder / "automaton.json").read_text())
-    assert stored["counter"] == {"terms": [["tick", 1, None], ["pressed", -1, None]], "offset": 0}
+    assert stored["counter"]["terms"] == [["tick", 1, None], ["pressed", -1, None]]
+    assert stored["counter"]["offset"] == 0
     assert "Counter: +1 on tick" in (counting.folder / "automaton.dot").read_text()
 
 

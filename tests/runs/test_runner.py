@@ -11,7 +11,7 @@ import autrl_bench
 from autrl_bench import UserError
 from autrl_bench.config.composition import compose
 from autrl_bench.config.instantiate import build
-from autrl_bench.config.kinds import KINDS
+from autrl_bench.config.kinds import groups_of
 from autrl_bench.fit import fit
 from autrl_bench.play import main as play
 from autrl_bench.report import make_report
@@ -33,7 +33,7 @@ def read(folder, name="result.json"):
 
 def test_the_folder_keeps_the_contract(run):
     result, automaton = read(run.folder), read(run.folder, "automaton.json")
-    assert (result["format"], automaton["format"]) == (2, 1)
+    assert (result["format"], automaton["format"]) == (3, 1)
     assert 0 < result["steps_to_solve"] <= result["env_steps"] == run.curve["env_steps"][-1]
     assert result["final_score"] >= 0.95
     assert 0 < result["learner_seconds"] < result["train_seconds"] < result["wall_seconds"]
@@ -76,7 +76,7 @@ def test_another_runs_folder_is_never_overwritten(copy):
 def test_plain_objects_give_what_their_configs_give(run, tmp_path):
     def objects():
         config = compose()
-        return {group: build(config[group], group) for group in KINDS}
+        return {group: build(config[group], group) for group in groups_of(config)}
 
     mine = autrl_bench.run(seed=0, folder=tmp_path, **objects())
     assert mine.curve == run.curve

@@ -14,14 +14,11 @@ from autrl_bench.plugins.tasks.counting import CountMatch
 from gymnasium.utils.env_checker import check_env
 
 import autrl_bench
-from autrl_bench import Automaton, UserError
+from autrl_bench import PAID, Automaton, Counter, EdgeList, Factors, Term, UserError
 from autrl_bench.config.composition import compose
 from autrl_bench.config.instantiate import build
-from autrl_bench.core.factored_memory import FactoredMemory
-from autrl_bench.core.factors import PAID, Counter, EdgeList, Factors, Term
-from autrl_bench.core.labelling import Labelled
-from autrl_bench.core.memory import AutomatonMemory
-from autrl_bench.core.projection import Projection
+from autrl_bench.core.features import Features
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.envs import env_id
 from autrl_bench.runs import wrapper
@@ -74,8 +71,8 @@ def test_an_old_runs_policy_plays_the_same_through_the_wrapper(name):
 def test_a_counter_shows_its_sign_and_counts_on_and_the_reward_is_read():
     task = CountMatch(max_count=9, eval_max_count=None)
     counter = Counter((Term("tick", 1), Term("pressed", -1)))
-    factors = Factors(EdgeList(((0, PAID, 1),)), counter=counter)
-    memory = FactoredMemory(Vocabulary(task), Observations(), Observations(), factors)
+    factors = Factors((EdgeList(((0, PAID, 1),)), counter))
+    memory = Memory(Vocabulary(task), Observations(), Observations(), factors)
     env = WithMemory(task.make_env(), memory)
     env.reset(options={"start": 8})
     shown = [env.step(action)[0]["memory"] for action in [0] * 19 + [1]]
@@ -144,14 +141,14 @@ def dice(monkeypatch):
 def test_memory_stays_flat_where_no_observation_recurs(dice, kind, monkeypatch):
     monkeypatch.setattr(wrapper, "MAX_CACHED", 20)
     vocabulary, toggle = Vocabulary(dice()), EdgeList(((0, "a1", 1), (1, "a1", 0)))
-    memory = FactoredMemory(vocabulary, Observations(), Events(), Factors(toggle))
+    memory = Memory(vocabulary, Observations(), Events(), Factors((toggle,)))
     if kind == "automaton":
         automaton = Automaton(("a1",), np.array([[1], [0]]), np.zeros(2, int))
-        memory = AutomatonMemory(vocabulary, Actions(), automaton)
+        memory = Memory.of(vocabulary, Actions(), automaton)
     elif kind != "factors":
-        projection = Projection(["[0]"])
-        alphabets = projection.of(Observations()), projection.of(Labelled(Events(), {}, True))
-        memory = FactoredMemory(vocabulary, *alphabets, Factors(toggle), projection=projection)
+        features = Features(["[0]"], classes={"(never)": "1"})
+        alphabets = features.spelled_by(Observations()), features.spelled_by(Events(), True)
+        memory = Memory(vocabulary, *alphabets, Factors((toggle,)))
     env, sizes = WithMemory(Dice(), memory), []
     env.reset(seed=0)
     tracemalloc.start()
@@ -177,7 +174,7 @@ def test_the_runs_own_environment_keeps_its_own_actions(dice, own, other):
     task = dice(f"task.kwargs={{sizes:{own['sizes']},start:{own['start']}}}")
     # The state is the number of the last action.
     last = Automaton(tuple(f"a{n}" for n in range(6)), np.tile(range(6), (6, 1)), np.zeros(6, int))
-    memory = AutomatonMemory(Vocabulary(task), Actions(), last)
+    memory = Memory.of(Vocabulary(task), Actions(), last)
     env, numbered = WithMemory(Dice(**own), memory), task.make_env()
     actions = range(2, 8) if own["sizes"] == 6 else map(np.array, product((0, 1), (4, 5, 6)))
     env.reset(seed=0)

@@ -54,7 +54,7 @@ class Experimenter(Explorer):
     def __init__(self, world: World, env: ProductEnv, planner: Planner, **options: Any) -> None:
         super().__init__(world, env, planner, **options)
         self.trial: Trial | None = None
-        self._refutations = int(world.memory.from_words)
+        self._refutations = int(world.memory.automaton is not None)
         self._router = Router(self)
         self._programme: Programme | None = None
         self._credit, self._again_from, self._sought = 0.0, 0.0, "landmark"
@@ -79,7 +79,7 @@ class Experimenter(Explorer):
     def automaton_changed(self) -> None:
         """Once the landmarks are known, a new memory is worth an episode to try it."""
         super().automaton_changed()
-        self._refutations += self.navigator.world.memory.from_words
+        self._refutations += self.navigator.world.memory.automaton is not None
         if self._sought != "landmark":
             self._credit = min(self._credit, 0.0)
 

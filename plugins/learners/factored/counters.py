@@ -45,7 +45,7 @@ def propose_counters(
 ) -> list[Counter]:
     """Those that are 0 at every ``paid`` step, and at the fewest other steps of the coding.
 
-    Terms are on the ``likely`` letters. ``states`` has the first automaton's before each step.
+    Terms are on the ``likely`` letters. ``states`` has those of their phases before each step.
     """
     places = [None, *range(states.max() + 1)] if states.any() else [None]
     terms = [(letter, state) for letter in likely.tolist() for state in places][: 2 * MOST_TERMS]

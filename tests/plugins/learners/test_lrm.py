@@ -48,7 +48,7 @@ def test_a_machine_reads_repeated_labels_once():
         for word in rng.choice(letters, (30, 8)).tolist():
             once, state = [letter for letter, _ in groupby(word)], 0
             for letter in once:
-                state = edges.step(state, [letter])
+                state = edges.after(state, [letter])
             assert machine.run(word) == machine.run(once)
             assert meaning.setdefault(machine.run(word), state) == state
 

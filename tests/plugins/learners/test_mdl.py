@@ -10,8 +10,9 @@ import pytest
 from autrl_bench.plugins.learners.factored.automata import AutomatonSearch
 from autrl_bench.plugins.learners.factored.coding import WITH_ENDINGS, Coding
 from autrl_bench.plugins.learners.factored.events import Events
+from autrl_bench.plugins.learners.factored.kinds import Automata, Counters, automaton_of
 from autrl_bench.plugins.learners.factored.letters import Letters
-from autrl_bench.plugins.learners.factored.rewards import RewardSearch
+from autrl_bench.plugins.learners.factored.selection import Selection
 from autrl_bench.plugins.learners.work import Work
 
 from autrl_bench import CodeLength, Columns, EdgeList, Factors, FiniteTask, Outcome, Rows
@@ -90,7 +91,7 @@ def test_the_annealer_reports_the_nats_of_the_automaton_that_it_returns(task):
     columns = observed.rewards + observed.others
     coding = Coding(rows.traces, columns, np.zeros(3000, int))
     found = AutomatonSearch(rows, letters, coding, 6).best(EdgeList(), Work(0.1))
-    states = Factors(found.automaton).run(rows).step_state
+    states = found.automaton.run(rows)[1]
     assert found.automaton.edges and found.nats < sum(coding.null_nats)
     assert (found.outcomes, found.noise) == pytest.approx(coding.nats(states[coding.steps]))
     assert found.size == pytest.approx(letters.size(found.automaton))
@@ -138,12 +139,15 @@ class InDebt(Ledger):
 
 def best_for(task):
     rows, letters, observed = at_random(6000, "alphabet=observation", task=task)
-    search = RewardSearch(rows, letters, observed.rewards, 8)
-    found, counter = search.best(Factors(), Work(1.0), 0, True)
-    assert counter and not found.noise
+    limits = {"most_states": 24, "max_states": 8, "work": Work(1.0)}
+    data = {"rows": rows, "columns": observed.rewards, "letters": letters}
+    search = Selection(None, [], "rewards", fixed=Factors(), old=(), **data, **limits)
+    found = search.shortest([Automata(), Counters()])
+    (counter,) = Factors(found.factors).others
+    assert not found.noise
     sign = counter.terms[0].weight * (1 if counter.terms[0].letter == "in" else -1)
     terms = {(term.letter, sign * term.weight, term.state) for term in counter.terms}
-    return found.automaton.edges, terms, sign * counter.offset
+    return automaton_of(found.factors).edges, terms, sign * counter.offset
 
 
 def test_a_counter_with_an_offset_is_found():

@@ -21,6 +21,7 @@ SMALL_ROUNDS = ["rl.n_envs=4", "rl.n_steps=16", "rl.batch_size=32", "rl.n_epochs
 QUICK = {
     "q_learning": [],
     "qrm": [],
+    "random": [],
     "r_max": [],
     "dqn": ["rl.updates_per_round=3"],
     "ppo": SMALL_ROUNDS,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from autrl_bench.plugins.rl.inputs import Encoder
+from autrl_bench.plugins.encoding import Encoder
 from autrl_bench.plugins.rl.recurrent_ppo import WholeSequencePolicy
 from autrl_bench.plugins.rl.shaping import potentials
 from gymnasium import spaces

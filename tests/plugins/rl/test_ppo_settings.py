@@ -46,7 +46,7 @@ def test_a_round_follows_the_horizon_unless_its_sizes_are_given(
 
 def test_an_agent_is_sized_anew_for_each_task():
     agent = training_of("ppo", f"{SIX_ENVS} task=bandit").agent
-    config = compose(["learner=none", "task=hallway", "task.horizon=25"])
+    config = compose(["learner=none", "rl=ppo", "task=hallway", "task.horizon=25"])
     assert one_round(assemble(config, {"rl": agent}).training) == (6 * 25, 2)
 
 

@@ -14,7 +14,7 @@ from gymnasium.utils.env_checker import check_env
 from autrl_bench import GAMMA, FiniteTask
 from autrl_bench.config.composition import compose
 from autrl_bench.config.instantiate import build
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.envs import VERSIONS, env_id
 from autrl_bench.utils.paths import CONF
@@ -119,7 +119,7 @@ def test_registered_environment_takes_the_tasks_options():
 def test_true_automaton_gives_every_reward_and_info_gives_nothing(name):
     task, rng = load(name), np.random.default_rng(0)
     memory, env = (
-        AutomatonMemory(Vocabulary(task), task.labelling(), task.true_automaton()),
+        Memory.of(Vocabulary(task), task.labelling(), task.true_automaton()),
         task.make_env(),
     )
     best = task.dynamics.best_actions(task.horizon) if isinstance(task, FiniteTask) else None
@@ -197,7 +197,7 @@ def test_the_manual_says_truly_which_tasks_need_memory(name):
 def test_heaven_hell_pays_what_the_priest_said_and_else_nothing_on_average():
     task = load("heaven_hell")
     memory, env = (
-        AutomatonMemory(Vocabulary(task), task.labelling(), task.true_automaton()),
+        Memory.of(Vocabulary(task), task.labelling(), task.true_automaton()),
         task.make_env(),
     )
     for start, side in (0, 1), (1, -1):
@@ -240,7 +240,7 @@ def test_larger_evaluation_counts_leave_training_as_it_was():
 def test_continuous_reference_policy_earns_the_reference_optimum():
     task = load("key_door_continuous")
     memory, env = (
-        AutomatonMemory(Vocabulary(task), task.labelling(), task.true_automaton()),
+        Memory.of(Vocabulary(task), task.labelling(), task.true_automaton()),
         task.make_env(),
     )
     coarse, q = solve(task.horizon, cells=100)

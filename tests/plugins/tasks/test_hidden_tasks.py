@@ -11,7 +11,7 @@ from autrl_bench.plugins.tasks.four_rooms import room
 from autrl_bench import GAMMA
 from autrl_bench.config.composition import compose
 from autrl_bench.config.instantiate import build
-from autrl_bench.core.memory import AutomatonMemory
+from autrl_bench.core.memory import Memory
 from autrl_bench.core.vocabulary import Vocabulary
 
 STEPS = (-1, 0), (0, 1), (1, 0), (0, -1)
@@ -66,7 +66,7 @@ def test_two_keys_optimum_equals_that_of_a_world_which_places_keys_when_first_se
 )
 def test_perfect_machine_knows_the_secret_in_all_states_but_one(name, size, secret):
     task = load(name)
-    memory = AutomatonMemory(Vocabulary(task), task.labelling(), task.true_automaton())
+    memory = Memory.of(Vocabulary(task), task.labelling(), task.true_automaton())
     pairs = [(start, 0) for start in range(len(task.dynamics.starts))]
     seen, secrets = set(pairs), defaultdict(set)
     for state, q in pairs:

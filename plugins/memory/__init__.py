@@ -1,0 +1,1 @@
+"""Kinds of memory that a run is given."""
