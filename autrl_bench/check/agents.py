@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from autrl_bench.automata.automaton import Automaton
-from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, crash, global_seed, require
+from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, crash, require
 from autrl_bench.check.probes import Errand, errands, new_world
 from autrl_bench.core.agent import Agent, checked_policy
 from autrl_bench.core.learner import Prior
@@ -20,6 +20,7 @@ from autrl_bench.core.world import BudgetSpent, World, blaming
 from autrl_bench.evaluation.evaluator import Evaluator
 from autrl_bench.exploration.exploration import equip
 from autrl_bench.utils.errors import UserError
+from autrl_bench.utils.seeding import seeded_globals
 
 MAX_STATES = 6
 LEARNING_STEPS = 30_000
@@ -110,9 +111,9 @@ def acts_greedily(subject: Subject) -> None:
     """It acts on any batch, also of observations never seen, and the same way each time."""
     trial = _trial(subject).train()
     observations, states = trial.inputs()
-    with global_seed(0):
+    with seeded_globals(0):
         first = trial.actions()
-    with global_seed(1):
+    with seeded_globals(1):
         require(
             trial.actions() == first,
             "act() gave other actions for the same input. It must be greedy, break ties in a fixed"
@@ -129,7 +130,7 @@ def deterministic(subject: Subject) -> None:
     """The seed decides training, and neither evaluations nor checkpoints disturb it."""
 
     def history(seed: int, outside: int, between: Callable[[_Trial], object] = id) -> list[object]:
-        with global_seed(outside):
+        with seeded_globals(outside):
             trial = _trial(subject, seed).train(rounds=1)
             between(trial)
             return trial.train(rounds=1).history()

@@ -9,7 +9,7 @@ from omegaconf import OmegaConf
 
 from autrl_bench.automata.automaton import Automaton
 from autrl_bench.automata.sample import Sample
-from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, crash, global_seed, require
+from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, crash, require
 from autrl_bench.check.probes import errands, new_world, random_actions, steps, wander
 from autrl_bench.core.alphabet import Alphabet, Named, checked_letters
 from autrl_bench.core.learner import Fit, Learner, Prior
@@ -19,6 +19,7 @@ from autrl_bench.inference.modeller import Modeller
 from autrl_bench.inference.schedule import Relearning
 from autrl_bench.utils.errors import UserError, called
 from autrl_bench.utils.paths import CONF
+from autrl_bench.utils.seeding import seeded_globals
 
 Letters = tuple[str, ...]
 Move = tuple[Named, Named, Named]
@@ -99,9 +100,9 @@ def is_a_function_of_the_step(subject: Subject) -> None:
     """The same step always has the same letters."""
     for task, alphabet, twin in _cases(subject):
         moves = _moves(task)
-        with global_seed(0):
+        with seeded_globals(0):
             forward = _spell(alphabet, moves)
-        with global_seed(1):
+        with seeded_globals(1):
             require(
                 _spell(twin, moves[::-1])[::-1] == forward == _spell(alphabet, moves),
                 f"{called(alphabet)} spelled a step in two ways. Letters are cached and replayed in"

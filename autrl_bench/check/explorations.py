@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from autrl_bench.automata.automaton import Automaton
-from autrl_bench.check.findings import Doubt, Subject, global_seed, require
+from autrl_bench.check.findings import Doubt, Subject, require
 from autrl_bench.check.probes import Errand, errands, new_world
 from autrl_bench.core.learner import Prior
 from autrl_bench.core.memory import Memory
 from autrl_bench.core.task import Task
 from autrl_bench.planning.value_iteration import Planner
 from autrl_bench.utils.errors import UserError, brief
+from autrl_bench.utils.seeding import seeded_globals
 
 STEPS = 200
 
@@ -70,7 +71,7 @@ def deterministic(subject: Subject) -> None:
     """The seed decides its choices."""
 
     def choices(outside: int) -> list[int | None]:
-        with global_seed(outside):
+        with seeded_globals(outside):
             return next(_trials(subject)).choices()
 
     require(choices(0) == choices(1), "Two runs with one seed differ. Draw from world.rng alone.")

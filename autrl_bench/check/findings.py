@@ -4,7 +4,6 @@ A check is a function whose docstring states a promise. It returns, or raises ``
 or ``Skip`` with a message that says what to mend.
 """
 
-import random
 import signal
 import threading
 import traceback
@@ -194,18 +193,3 @@ def limited(seconds: float, advice: str) -> Iterator[None]:
     finally:
         signal.setitimer(signal.ITIMER_PROF, *outer)
         signal.signal(signal.SIGPROF, handler)
-
-
-@contextmanager
-def global_seed(seed: int) -> Iterator[None]:
-    """Seed the global generators for a while. A plugin's results must not depend on them."""
-    import numpy as np
-
-    states = random.getstate(), np.random.get_state()
-    random.seed(seed)
-    np.random.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])

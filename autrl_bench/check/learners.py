@@ -19,7 +19,6 @@ from autrl_bench.check.findings import (
     Subject,
     Unmet,
     crash,
-    global_seed,
     limited,
     require,
 )
@@ -28,6 +27,7 @@ from autrl_bench.core.learner import Fit, Learner, Prior, Status, check_fit, che
 from autrl_bench.inference.online_learner import OnlineLearner
 from autrl_bench.inference.reward_sample import RewardSample
 from autrl_bench.utils.errors import UserError
+from autrl_bench.utils.seeding import seeded_globals
 
 Language = Callable[[str], int]
 
@@ -263,7 +263,7 @@ def deterministic(subject: Subject) -> None:
         learner, found = subject.make(), list[object]()
         for sample in samples:
             letters = tuple(letter + suffix for letter in sample.alphabet)
-            with global_seed(seed):
+            with seeded_globals(seed):
                 fit = _learn(learner, replace(sample, alphabet=letters), "random labels")
             table = fit.automaton.over(letters).trimmed()
             found.append((table.transitions.tolist(), table.outputs.tolist(), fit.status))

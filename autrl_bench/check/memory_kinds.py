@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, global_seed, require
+from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, require
 from autrl_bench.check.probes import errands, random_actions, steps
 from autrl_bench.core.factor import Factor
 from autrl_bench.core.factors import Factors
@@ -18,6 +18,7 @@ from autrl_bench.core.rows import Event
 from autrl_bench.core.task import Task
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.utils.errors import UserError, brief
+from autrl_bench.utils.seeding import seeded_globals
 
 EPISODES, MOST_STEPS, MOST_CANDIDATES = 20, 100, 50
 
@@ -125,7 +126,7 @@ def deterministic(subject: Subject) -> None:
     """What it shows depends on the episode so far, and on nothing else."""
 
     def histories(outside: int, order: int) -> list[Any]:
-        with global_seed(outside):
+        with seeded_globals(outside):
             return [
                 [_shown(case._replace(episodes=[each])) for each in case.episodes[::order]][::order]
                 for case in _cases(subject)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from autrl_bench.automata.automaton import Automaton
-from autrl_bench.check.findings import Doubt, Skip, Subject, global_seed, require
+from autrl_bench.check.findings import Doubt, Skip, Subject, require
 from autrl_bench.check.probes import Errand, Places, new_world, wander
 from autrl_bench.core.learner import Limit, Prior
 from autrl_bench.inference.active_learner import ActiveLearner
@@ -91,7 +91,7 @@ def learns_in_a_world(subject: Subject) -> None:
         size = learner.most_memory_states or 1
         world = new_world(Errand(), prior, max_states=size, budget=10**6, seed=0)
         inference = OnlineInference(world, learner, Stopwatch())
-        with global_seed(outside):
+        with seeded_globals(outside):
             for _ in range(3):
                 wander(world, 100)
                 learner.due(world, True)

@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium.utils.env_checker import check_env
 
 from autrl_bench.automata.automaton import Automaton
-from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, global_seed, require
+from autrl_bench.check.findings import Doubt, Skip, Subject, Unmet, require
 from autrl_bench.check.probes import Step, random_actions, steps
 from autrl_bench.core.alphabet import Alphabet
 from autrl_bench.core.finite_task import FiniteEnv, FiniteTask, check_task
@@ -22,6 +22,7 @@ from autrl_bench.core.task import Task
 from autrl_bench.core.vocabulary import Vocabulary
 from autrl_bench.core.world import blaming, checked_reward
 from autrl_bench.evaluation.evaluator import Evaluator
+from autrl_bench.utils.seeding import seeded_globals
 from autrl_bench.utils.spaces import as_key
 
 STEPS = 3000
@@ -129,7 +130,7 @@ def deterministic(subject: Subject) -> None:
 
     def alone(outside: int) -> Iterator[object]:
         for seed in seeds:
-            with global_seed(outside), task.make_env() as env:
+            with seeded_globals(outside), task.make_env() as env:
                 episode = _comparable(_plain_episode(task, env, seed, seed))
             yield episode
 

@@ -84,7 +84,7 @@ class LrmLearner(OnlineLearner):
         coding = Coding(changes, columns, np.zeros(len(columns), int), support=True)
         letters = Letters(rows, alphabet)
         search = AutomatonSearch(rows, letters, coding, self.max_states, self.edge_scale)
-        edges = search.best(self._edges, work).automaton
+        edges = search.best(self._edges, work)
         if ignoring_repeats(edges, traces.letters).n_states > self.most_memory_states:
             return "max_states"
         self._edges = edges

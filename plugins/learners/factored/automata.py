@@ -1,7 +1,6 @@
 """The automaton that makes a coding shortest, by restarts of simulated annealing."""
 
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -29,17 +28,6 @@ MOVES, MOVES_PER_LETTER = 60, 2
 """In the first restart, for each edge and two more. Later restarts are longer."""
 
 
-class Found(NamedTuple):
-    automaton: EdgeList
-    size: float
-    outcomes: float
-    noise: float
-
-    @property
-    def nats(self) -> float:
-        return self.size + self.outcomes + self.noise
-
-
 class AutomatonSearch(Annealer):
     """The terms of its cost are the nats of size, outcomes and noise."""
 
@@ -62,7 +50,7 @@ class AutomatonSearch(Annealer):
         nats = edge_scale * letters.nats, edge_scale * KNOWN_LETTER_NATS, edge_scale * BACK_NATS
         self._space = SearchSpace(int(max_states), proposals, letters.same_kind, *nats)
 
-    def best(self, hint: EdgeList, work: Work, patience: int = 0) -> Found:
+    def best(self, hint: EdgeList, work: Work, patience: int = 0) -> EdgeList:
         """``patience`` is the least while few outcomes are left to chance, which give no slope."""
         self.edges, self.cost = np.zeros((0, 3), np.int32), np.array([0.0, *self._coding.null_nats])
         self._at_half_price = np.inf
@@ -76,7 +64,7 @@ class AutomatonSearch(Annealer):
             self._generalise(work)
         names = self._letters.names
         named = [(q, names[letter], to) for q, letter, to in self.edges.tolist()]
-        return Found(EdgeList(tuple(named)), *self.cost.tolist())
+        return EdgeList(tuple(named))
 
     def prepare(self, restart: int) -> Schedule:
         _, outcomes, noise = self.cost

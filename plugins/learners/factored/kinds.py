@@ -34,7 +34,7 @@ class Automata(MemoryKind):
         # While other factors leave nothing to chance, an automaton gets only a short try.
         patience = self.patience * all(choice.noise for choice in search.choices.values())
         found = search.annealer(()).best(automaton_of(search.old), search.work, patience)
-        yield _listed(found.automaton)
+        yield _listed(found)
 
     def nats(self, factor: EdgeList, search: Selection) -> float:
         return search.letters.size(factor)
@@ -48,7 +48,7 @@ class AutomataBeside(Automata):
         others = Factors(best.factors).others
         if others and best.noise and not any(each.needs for each in others):
             found = search.annealer(others).best(automaton_of(best.factors), search.work)
-            yield *others, *_listed(found.automaton)
+            yield *others, *_listed(found)
 
 
 class Counters(MemoryKind):

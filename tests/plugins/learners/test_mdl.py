@@ -90,11 +90,11 @@ def test_the_annealer_reports_the_nats_of_the_automaton_that_it_returns(task):
     rows, letters, observed = at_random(3000, f"task={task}")
     columns = observed.rewards + observed.others
     coding = Coding(rows.traces, columns, np.zeros(3000, int))
-    found = AutomatonSearch(rows, letters, coding, 6).best(EdgeList(), Work(0.1))
-    states = found.automaton.run(rows)[1]
-    assert found.automaton.edges and found.nats < sum(coding.null_nats)
-    assert (found.outcomes, found.noise) == pytest.approx(coding.nats(states[coding.steps]))
-    assert found.size == pytest.approx(letters.size(found.automaton))
+    search = AutomatonSearch(rows, letters, coding, 6)
+    found = search.best(EdgeList(), Work(0.1))
+    assert found.edges and sum(search.cost) < sum(coding.null_nats)
+    assert search.cost[1:] == pytest.approx(coding.nats(found.run(rows)[1][coding.steps]))
+    assert search.cost[0] == pytest.approx(letters.size(found))
 
 
 @dataclass
