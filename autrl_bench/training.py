@@ -124,10 +124,11 @@ class Training:
 
 def _with_vector(task: Task, given: list[Factor], prior: Prior | None) -> Vocabulary:
     if len(given) > 1 or prior is None or prior.automaton.n_states > 1:
-        name = next(each.name for each in given if not shows_a_number(each))
+        each = next(each for each in given if not shows_a_number(each))
+        shows = f"over {MOST_SHOWN:,} values on this task" if each.sizes else "real numbers"
         raise UserError(
-            f"the {name} shows real numbers or more than {MOST_SHOWN:,} values, so it must be the"
-            " only memory: run it with learner=none"
+            f"the {each.name} shows {shows}, so it must be the only memory: run it with"
+            f" learner=none{', or make it smaller' * bool(each.sizes)}"
         )
     return Vocabulary(WithVector(task, given[0]))
 

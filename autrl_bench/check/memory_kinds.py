@@ -66,6 +66,8 @@ def _cases_on(subject: Subject, task: Task) -> Iterator[_Case]:
 
 def _cases(subject: Subject) -> list[_Case]:
     """On the task that was named, or else on each form of the errand that it does not refuse."""
+    if subject.make() == []:
+        raise Skip("it has no kind of memory")
     cases, refusals = list[_Case](), []
     for task in [subject.chosen_task] if subject.chosen_task else errands():
         try:

@@ -14,6 +14,7 @@ from autrl_bench.inference.inference import Stopwatch
 from autrl_bench.inference.online_inference import OnlineInference, checked_answer
 from autrl_bench.inference.online_learner import OnlineLearner
 from autrl_bench.inference.teachers import Word
+from autrl_bench.utils.seeding import seeded_globals
 
 SMALLEST = {
     "no word": ([[0, 0]], [0]),

@@ -88,8 +88,8 @@ def plugin_kind(group: str) -> type:
 def of_kind(plugin: Any, group: str) -> Any:
     """The plugin, if it suits the group. Alphabets and kinds of memory may come as a list."""
     kind = plugin_kind(group)
-    several = (
-        group in ("alphabet", "memory") and isinstance(plugin, list | tuple) and len(plugin) > 0
+    several = isinstance(plugin, list | tuple) and (
+        group == "memory" or (group == "alphabet" and len(plugin) > 0)
     )
     for each in plugin if several else [plugin]:
         if not isinstance(each, kind):

@@ -115,6 +115,6 @@ def refuse_other_factors(source: Fit | Learned, format: str) -> None:
     if isinstance(source, Learned) and source.memory.others:
         name = source.memory.others[0].name
         raise UserError(
-            f"the memory has a {name}, and {format} holds only automata with finitely many states."
+            f"the memory has a {name}, and {format} holds only automata."
             f" autrl_bench.load(RUN).wrap(env) keeps the {name}"
         )

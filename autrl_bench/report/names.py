@@ -105,6 +105,7 @@ def method_names(methods: Sequence[Settings]) -> list[str]:
             plugins = [spelled(changes.pop(part)) for part in ("learner", "rl") if part in changes]
             if label is None and not plugins and not changes:
                 plugins = [spelled(methods[number].get(part)) for part in ("learner", "rl")]
+                changes = {key: value for key, value in methods[number].items() if key == "memory"}
             words = ["" if label is None else spelled(label), " + ".join(plugins)]
             names[number] = ", ".join([*filter(None, words), *assignments(changes)])
     return _distinct(names)

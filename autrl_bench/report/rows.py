@@ -138,7 +138,8 @@ class Row:
     def variant(self) -> str:
         """Those, and what they were told of the task."""
         given = f"; given the {' and '.join(self.privileges)}" if self.privileges else ""
-        return printable(" + ".join(self.plugins) + given)
+        kind = self.method_settings.get("memory")
+        return printable(" + ".join(self.plugins) + f", memory {kind}" * bool(kind) + given)
 
     @cached_property
     def step_limits(self) -> Floats:

@@ -97,13 +97,16 @@ def _failure(training: Training, predicts: bool) -> Failure | None:
     # Without the tables, fresh episodes may have missed the errors that training met.
     if predicts and (isinstance(task, FiniteTask) or not refits or not refits[-1].errors):
         return _despite_the_rewards(training)
-    if refits and refits[-1].limit == "max_product":
+    if not refits:
+        return Failure.MISPREDICTIONS
+    last = refits[-1]
+    # A search for the other outcomes may end at a cap too, which says nothing of the rewards.
+    if not last.errors:
+        return Failure.MISPREDICTIONS if world.mispredictions else Failure.UNSEEN
+    if last.limit == "max_product":
         return Failure.PRODUCT_CAP
-    full = world.memory.automaton and refits and refits[-1].states >= world.max_states
-    if full or (refits and refits[-1].limit == "max_states"):
-        return Failure.CAP
-    fits = bool(refits) and not refits[-1].errors and not world.mispredictions
-    return Failure.UNSEEN if fits else Failure.MISPREDICTIONS
+    full = world.memory.automaton and last.states >= world.max_states
+    return Failure.CAP if full or last.limit == "max_states" else Failure.MISPREDICTIONS
 
 
 def _needs_recurring_observations(training: Training) -> bool:

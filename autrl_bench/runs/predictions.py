@@ -18,6 +18,7 @@ from autrl_bench.utils.arrays import Ints
 
 MOST_LINES, MOST_CLAUSES = 6, 4
 """For each factor, and in each line."""
+_AS_A_VECTOR = "the agent gets it as a part of each observation, not as a state to plan on"
 _DULL = ("stays", "goes on", "pays 0")
 
 
@@ -44,7 +45,7 @@ def read_memory(world: World, task: Task) -> Reading:
         Described(f.describe(), _first(said[part,]), f.name) for part, f in view.others.items()
     ]
     if vector := world.memory.vector:
-        others.append(Described(vector.describe(), name=vector.name))
+        others.append(Described(vector.describe(), [_AS_A_VECTOR], vector.name))
     counter = next((each for each in others if each.name == Counter.name), None)
     others = [each for each in others if each is not counter]
     drawn = task.map_text(marks) if marks else None

@@ -92,7 +92,7 @@ def _rows(loader: ConfigLoaderImpl, whole: DictConfig, overrides: list[str]) -> 
 
 
 def _name(config: dict[str, Any]) -> str:
-    words = [config.get(group, {}).get("_name_") for group in ("task", "learner", "rl")]
+    words = [config.get(group, {}).get("_name_") for group in ("task", "learner", "memory", "rl")]
     if "seed" in config:
         words.append(f"seed{config['seed']}")
     readable = "-".join(re.sub(r"\W+", "_", word)[:40] for word in words if word)

@@ -93,6 +93,8 @@ class MdlLearner(FactorLearner, LocalSearchLearner):
                 work=work,
             )
             choice = selection.shortest([*self.kinds, *own, AutomataBeside(0)])
+        if selection.passed_over and predicts == "rewards":
+            return choice, "max_product"
         room = selection.room(())
         if choice.noise and automaton_of(choice.factors).n_states == room:
             return choice, "max_states" if room == self.max_states else "max_product"

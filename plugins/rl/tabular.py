@@ -26,6 +26,11 @@ class TabularAgent(ExploringAgent):
     _q: Floats
 
     def _set_up(self, world: World, name: str, in_view: bool = False) -> None:
+        if (vector := world.memory.vector) and not is_discrete(vector.space):
+            raise UserError(
+                f"the {vector.name} shows real numbers, which the table of rl={name} cannot take;"
+                " use rl=dqn or rl=ppo"
+            )
         if not is_discrete(world.observation_space):
             raise UserError(
                 f"rl={name} needs discrete observations; for continuous ones use rl=dqn"

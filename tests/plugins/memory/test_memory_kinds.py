@@ -179,7 +179,7 @@ def test_a_run_with_a_given_memory_loads_and_goes_on(tmp_path, line):
 @pytest.mark.parametrize(
     ("line", "objects", "message"),
     [
-        ("memory=trace", {}, "needs discrete observations"),
+        ("memory=trace", {}, "the trace shows real numbers"),
         ("memory=trace rl=dqn learner=sat", {}, "only memory"),
         ("learner=sat", {"memory": Delays()}, "such as learner=mdl"),
         ("", {"memory": MemoryKind()}, "must define given"),
@@ -228,6 +228,12 @@ def test_mdl_chooses_an_outside_kind_where_it_is_needed_and_not_elsewhere(run):
     assert again.evaluate().score == done.final_score
     other = run(task="key_door", memory=Delays())
     assert other.steps_to_solve and not other.other_factors
+
+
+def test_a_candidate_that_is_too_large_names_the_limit(run):
+    settings = "learner.max_states=2 learner.max_product=2 learner.work_limit=0.01 budget=100"
+    done = run(settings, task=Echo(), memory=Delays())
+    assert done.learner_limit == "max_product" and not done.other_factors
 
 
 def test_a_memory_is_a_row_of_the_report(run, tmp_path):
