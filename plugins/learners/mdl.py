@@ -93,7 +93,7 @@ class MdlLearner(FactorLearner, LocalSearchLearner):
                 work=work,
             )
             choice = selection.shortest([*self.kinds, *own, AutomataBeside(0)])
-        if selection.passed_over and predicts == "rewards":
+        if selection.largest > self.most_memory_states:
             return choice, "max_product"
         room = selection.room(())
         if choice.noise and automaton_of(choice.factors).n_states == room:

@@ -45,8 +45,8 @@ class Selection(Search):
 
     choices: dict[Candidate, Choice] = field(default_factory=dict, init=False)
     """All that have been tried, in order."""
-    passed_over: bool = field(default=False, init=False)
-    """Whether a factor was proposed that alone shows too many values."""
+    largest: int = field(default=1, init=False)
+    """The most values that a factor shows which was proposed on its own."""
     _codings: dict[Candidate, Coding] = field(default_factory=dict, init=False)
     _annealers: dict[Candidate, AutomatonSearch] = field(default_factory=dict, init=False)
 
@@ -90,7 +90,7 @@ class Selection(Search):
 
     def _joined(self, factor: Factor) -> list[Candidate]:
         """Alone, added to the best or the old list, and in the place of its own kind there."""
-        self.passed_over |= factor.size > self.most_states
+        self.largest = max(self.largest, factor.size)
         lists = [(), self.best.factors if self.choices else (), self.old]
         lists += [tuple(f for f in each if type(f) is not type(factor)) for each in lists]
         return [(*each, factor) for each in dict.fromkeys(lists) if factor not in each]
