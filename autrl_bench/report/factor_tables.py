@@ -30,7 +30,14 @@ def factor_tables(study: Study) -> list[Table]:
         texts = [text for line in lines for text in line[2:]]
         notes = [*notes, *setup_notes(study), *general_notes(study, texts)]
         notes += mark_notes(down + across)
-        return Table(title, ["Task", *header], lines, notes, name, variants(study))
+        return Table(
+            title,
+            ["Factor" if name == "effects" else "Task", *header],
+            lines,
+            notes,
+            name,
+            variants(study),
+        )
 
     def by_factor(text: Callable[[Block, int, int], str]) -> list[list[str]]:
         return [

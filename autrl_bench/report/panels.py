@@ -130,7 +130,8 @@ def span(axes: Axes, along: Along, values: Sequence[float], log: bool = False) -
     axis = axes.xaxis if along == "x" else axes.yaxis
     if log:
         subs = (1, 2, 5) if np.ptp(ends) < 1.3 else (1, 3) if np.ptp(ends) < 2.2 else (1,)
-        axis.set_major_locator(LogLocator(subs=subs, numticks=7))
+        # Small numbers have long labels.
+        axis.set_major_locator(LogLocator(subs=subs, numticks=4 if limits[0] < 0.01 else 7))
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(EngFormatter(sep="") if limits[0] > 0.5 else "{x:g}")
     else:

@@ -26,7 +26,7 @@ def suite_table(comparisons: Sequence[Comparison]) -> Table:
         counts = {status: entry.count(status) for status in _UNUSUAL}
         covered = f"{len(entry.families)}/{len(FAMILIES)}"
         return {
-            "Task": title,
+            "Instances": title,
             "Method": entry.name,
             "Suite score": cells.amount(entry.overall) if entry.overall else "none",
             "Families": covered if partial else NOTHING,
@@ -65,7 +65,7 @@ def family_table(comparisons: Sequence[Comparison]) -> Table:
     notes = [SCORE, "A family's is the mean over its instances.", *_notes(entries)]
     notes += ["* Includes refused runs."] * any(entry.count("refused") for entry in entries)
     notes += mark_notes(entry.name for entry in entries)
-    return Table("Suite by family", ["Task", "Method", *names], lines, notes, "suite_families")
+    return Table("Suite by family", ["Instances", "Method", *names], lines, notes, "suite_families")
 
 
 def suite_text(comparisons: Sequence[Comparison]) -> str:

@@ -22,6 +22,8 @@ from autrl_bench.report.stats import FEWEST_SEEDS, Estimate
 from autrl_bench.report.study import Study, mark_notes
 
 _MEMORYLESS, _RANDOM = "best without memory", "random policy"
+_SECTIONS = ("Task", "Factor", "Instances")
+"""First columns whose cells are the headings of sections."""
 _WORDS = {"Task", "Method", "Variant", "Settings", "Why runs fell short", "Than", "Above"}
 
 
@@ -42,18 +44,18 @@ class Table:
     ) -> "Table":
         """Without the columns that say nothing."""
         keys = dict.fromkeys(key for line in lines for key in line)
-        header = [key for key in keys if key in ("Task", "Method") or _says(lines, key)]
+        header = [key for key in keys if key in (*_SECTIONS, "Method") or _says(lines, key)]
         rows = [[line.get(key, NOTHING) for key in header] for line in lines]
         return cls(title, header, rows, notes + mark_notes(line["Method"] for line in lines), name)
 
     @property
     def numeric(self) -> list[bool]:
-        names = 1 + (self.header[0] == "Task")
+        names = 1 + (self.header[0] in _SECTIONS)
         return [number >= names and key not in _WORDS for number, key in enumerate(self.header)]
 
     def sections(self) -> tuple[list[str], list[bool], list[tuple[str, list[list[str]]]]]:
         """The header, the alignments and each task's lines, with the task as their heading."""
-        if self.header[0] != "Task":
+        if self.header[0] not in _SECTIONS:
             return self.header, self.numeric, [("", self.cells)]
         tasks = groupby(self.cells, key=lambda line: line[0])
         sections = [(task, [line[1:] for line in lines]) for task, lines in tasks]
