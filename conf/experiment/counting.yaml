@@ -10,6 +10,6 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      +method: recurrent_ppo,sat,local_search,rpni,defaults
+      +method: recurrent_ppo_short,sat,local_search,rpni,defaults
       task.max_count: 2,8,40
       seed: range(100,105)

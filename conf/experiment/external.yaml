@@ -5,7 +5,7 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      +method: defaults,no_automaton,recurrent_ppo
+      +method: defaults,no_automaton,recurrent_ppo_short,frame_stack_short,frame_stack
       task: >-
         external/repeat_first,external/repeat_first_medium,external/repeat_first_hard,
         external/repeat_previous,external/count_recall,external/autoencode,
