@@ -130,7 +130,7 @@ def deterministic(subject: Subject) -> None:
 
     def alone(outside: int) -> Iterator[object]:
         for seed in seeds:
-            with seeded_globals(outside), task.make_env() as env:
+            with seeded_globals(outside, seed), task.make_env() as env:
                 episode = _comparable(_plain_episode(task, env, seed, seed))
             yield episode
 

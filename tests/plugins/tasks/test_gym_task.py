@@ -164,7 +164,7 @@ def test_the_external_study_has_every_external_task(job_configs):
     jobs = job_configs(["+experiment=external"])
     names = {f"external/{path.stem}" for path in (CONF / "task" / "external").glob("*.yaml")}
     assert {job["task"]["_name_"] for job in jobs} == names
-    assert len(jobs) == len(names) * 3 * 5
+    assert len(jobs) == len(names) * 5 * 5
 
 
 class Drawn(gym.Env):
